@@ -1,0 +1,68 @@
+"""The two decorators for compiled code.
+
+`@device` functions handle one environment or one pixel. They allocate nothing and use only `math`, so CUDA can compile
+them too. `@kernel` functions are the CPU loops around them, and the only compiled code that Python calls.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import register_jitable
+from numpy.typing import NDArray
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one row of a structured array; its fields are attributes in compiled code
+
+# Numba widens float32 to float64 at every Python literal, which halves the SIMD width. So pixel code wraps its
+# literals in these casts, which type checkers may treat as the plain numbers they stand for.
+if TYPE_CHECKING:
+    f32, i32, u32, u64 = float, int, int, int
+else:
+    f32, i32, u32, u64 = np.float32, np.int32, np.uint32, np.uint64
+
+ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
+
+
+def device(function: Function) -> Function:
+    return cast(Function, register_jitable(error_model="numpy")(function))
+
+
+def pixel(function: Function) -> Function:
+    """A `@device` function for inner loops: inlined and free to reorder arithmetic, so that the loop vectorizes."""
+    return cast(Function, register_jitable(error_model="numpy", fastmath=True, forceinline=True)(function))
+
+
+def pixel_loop(function: Function) -> Function:
+    """A CPU loop over a row of `@pixel` calls."""
+    return cast(Function, register_jitable(error_model="numpy", fastmath=True, _nrt=False)(function))
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and cache on disk.
+
+    Numba notices only edits to a kernel's own file, and would run stale code after an update to a function that it
+    calls. Its cache key does cover closure variables, so the entry point closes over a digest of all the sources.
+    """
+    digest = _digest(Path(inspect.getfile(function)))
+    body = device(function)
+
+    def entry(*arguments: Any) -> Any:
+        _ = digest
+        return body(*arguments)
+
+    entry.__qualname__ = f"{function.__module__}.{function.__name__}"
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(entry))
+
+
+def _digest(kernel_file: Path) -> str:
+    """Of the code that a kernel can call: its own layer of the package, and those below."""
+    root = Path(__file__).parent.parent
+    layers = sorted({"common", "randomization", kernel_file.relative_to(root).parts[0]})
+    sources = (path.read_bytes() for layer in layers for path in sorted((root / layer).rglob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()

@@ -1,0 +1,81 @@
+"""Reading what users write, and writing without ever leaving half a file or overwriting work."""
+
+import itertools
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from anylane.common.errors import UserError, within
+
+MAX_YAML_BYTES = 2**20
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML keeps the last of two equal keys; that would silently drop a user's line."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    raise UserError(f"line {key.start_mark.line + 1}: {key.value!r} is given twice")
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except UserError:
+        raise
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise UserError(f"{line}not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise UserError("not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"not valid YAML: {error}") from None
+
+
+def read_yaml(path: Path) -> Any:
+    with within(path):
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_YAML_BYTES + 1)
+        except OSError as error:
+            raise UserError(error.strerror) from None
+        if len(content) > MAX_YAML_BYTES:
+            raise UserError(f"larger than the limit of {MAX_YAML_BYTES // 2**20} MB")
+        return parse_yaml(content)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """After a crash, `path` holds either its old content or the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    with partial.open("wb") as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def new_folder(out: str | Path | None, name: str) -> Path:
+    """`out` if it is new or empty; by default a fresh folder under `runs/`."""
+    if out is not None:
+        folder = Path(out).expanduser()
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UserError(f"{folder} already exists and is never overwritten; choose another --out")
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
+    for attempt in itertools.count(1):
+        folder = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+        except FileExistsError:
+            continue
+        break
+    return folder

@@ -1,0 +1,43 @@
+"""The one declaration of a parameter, which sampling, files, `anylane list` and the docs all read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from anylane.common.errors import UserError
+from anylane.randomization.distributions import Distribution
+
+# `start` parameters set the task rather than the domain, so they are drawn under every randomization.
+Group = Literal["visual", "dynamics", "start"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    group: Group
+    name: str
+    unit: str
+    nominal: float
+    default: Distribution
+    limits: tuple[float, float]
+    """What the world can simulate. Ranges must lie inside, and normal draws are clipped to it."""
+    meaning: str
+    needs: Mapping[str, float] = field(default_factory=dict)
+    """Values of other parameters under which this one has an effect, where their nominal values hide it."""
+
+    def __post_init__(self) -> None:
+        self.check(self.default)
+
+    def check(self, distribution: Distribution) -> None:
+        low, high = self.limits
+        for value in distribution.values[:1] if distribution.kind == "normal" else distribution.values:
+            if not low <= value <= high:
+                raise UserError(f"{value:g} is outside the limits, {low:g} to {high:g} {self.unit}".rstrip())
+        if self.group == "start" and distribution.per == "step":
+            raise UserError("a start parameter cannot be drawn each step")
+
+
+def record_type(parameters: Sequence[Parameter]) -> np.dtype[np.void]:
+    """A row of drawn values as a record, so that kernels can read them by name."""
+    return np.dtype((np.record, [(parameter.name, np.float32) for parameter in parameters]), align=True)

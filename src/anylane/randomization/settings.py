@@ -1,0 +1,108 @@
+"""Which parameters vary and how much: group names, files, flags and mappings, laid over one another."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import Field, TypeAdapter
+
+from anylane.common.errors import UserError, match_keys, match_name, within
+from anylane.common.files import parse_yaml, read_yaml
+from anylane.randomization.distributions import Distribution, choice
+from anylane.randomization.parameters import Parameter
+
+Layer: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+Layers: TypeAlias = "Layer | Sequence[Layer] | Randomization | None"
+
+GROUP_WORDS = {"none": (), "visual": ("visual",), "dynamics": ("dynamics",), "all": ("visual", "dynamics")}
+
+_STRENGTH: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, le=1)])
+
+
+@dataclass(frozen=True)
+class Randomization:
+    parameters: tuple[Parameter, ...] = field(repr=False)
+    groups: frozenset[str] = frozenset()
+    strength: float = 1.0
+    overrides: Mapping[str, Distribution] = field(default_factory=dict)
+
+    def distribution(self, parameter: Parameter) -> Distribution:
+        """An override applies whether or not its group is on."""
+        if parameter.name in self.overrides:
+            return self.overrides[parameter.name]
+        if parameter.group == "start" or parameter.group in self.groups:
+            return parameter.default
+        return choice(parameter.nominal)
+
+    def overlay(self, layers: Layers) -> "Randomization":
+        """Apply layers in order. The first group word replaces the groups so far, and later ones add to it."""
+        if isinstance(layers, Randomization):
+            return layers
+        if layers is None:
+            return self
+        result, named = self, frozenset[str]()
+        for layer in layers if isinstance(layers, list | tuple) else [layers]:
+            word = layer.strip().lower() if isinstance(layer, str) else None
+            if word == "none":
+                result, named = Randomization(self.parameters), frozenset()
+            elif word in GROUP_WORDS:
+                named = named.union(GROUP_WORDS[word])
+                result = replace(result, groups=named)
+            else:
+                source, mapping = _load(layer)
+                with within(source):
+                    result = result._with(mapping)
+        return result
+
+    def written(self) -> dict[str, Any]:
+        """A layer that spells out every range, and so means the same after the defaults change."""
+        ranges = {parameter.name: self.distribution(parameter) for parameter in self.parameters}
+        return {
+            "groups": sorted(self.groups),
+            "strength": self.strength,
+            **{name: d.values[0] if d.is_fixed else d.written() for name, d in ranges.items()},
+        }
+
+    def __str__(self) -> str:
+        text = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))
+        plain = replace(self, overrides={})
+        changed = [f"{p.name}={self.distribution(p)}" for p in self.parameters if self._differs(plain, p)]
+        return ", ".join([text, *[f"strength={self.strength:g}"] * (self.strength != 1), *changed])
+
+    def _differs(self, other: "Randomization", parameter: Parameter) -> bool:
+        return self.distribution(parameter) != other.distribution(parameter)
+
+    def _with(self, mapping: object) -> "Randomization":
+        declared = {parameter.name: parameter for parameter in self.parameters}
+        groups, strength, overrides = self.groups, self.strength, dict(self.overrides)
+        for name, written in match_keys(mapping, ["groups", "strength", *declared], "parameter").items():
+            with within(name):
+                if name == "groups":
+                    words = written if isinstance(written, list | tuple) else [written]
+                    groups = frozenset(g for word in words for g in GROUP_WORDS[match_name(word, GROUP_WORDS, "group")])
+                elif name == "strength":
+                    strength = _STRENGTH.validate_python(written)
+                else:
+                    overrides[name] = Distribution.parse(written, declared[name].default.per)
+                    declared[name].check(overrides[name])
+        return Randomization(self.parameters, groups, strength, overrides)
+
+
+def _load(layer: object) -> tuple[object, object]:
+    """What to call a layer in an error, and its `name: value` pairs."""
+    if isinstance(layer, Mapping):
+        return "randomization", layer
+    if not isinstance(layer, str | os.PathLike):
+        raise UserError(f"a randomization is a group name, a file, NAME=VALUE or a mapping, not {layer!r}")
+    path = Path(layer).expanduser()
+    if isinstance(layer, str) and not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a long flag)
+        name, is_flag, value = layer.partition("=")
+        if is_flag:
+            with within(layer):
+                return "randomization", {name: parse_yaml(value)}
+        if not path.suffix and len(path.parts) <= 1:
+            with within("neither a file nor a group"):
+                match_name(layer, GROUP_WORDS, "randomization")
+    return path, read_yaml(path)

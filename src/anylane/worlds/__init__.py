@@ -1,0 +1,49 @@
+"""The simulators. This table is all that the rest of the package needs to know about which ones exist."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from anylane.common.errors import match_name
+
+if TYPE_CHECKING:
+    from anylane.randomization.parameters import Parameter
+    from anylane.worlds.base import World
+
+
+@dataclass(frozen=True)
+class WorldEntry:
+    """Names code as `module:attribute`, so that the table loads without Numba."""
+
+    name: str
+    gym_id: str
+    summary: str
+    world_class: str
+    declaration: str
+
+    def make(self, num_envs: int, **options: Any) -> "World":
+        return resolve_name(self.world_class)(num_envs, **options)
+
+    @property
+    def parameters(self) -> "tuple[Parameter, ...]":
+        return resolve_name(self.declaration)
+
+
+WORLDS = {
+    entry.name: entry
+    for entry in (
+        WorldEntry(
+            "duckie",
+            "anylane/Duckie-v0",
+            "Lane following in Duckietown, from a camera",
+            "anylane.worlds.duckie.world:DuckieWorld",
+            "anylane.worlds.duckie.parameters:PARAMETERS",
+        ),
+    )
+}
+
+
+def find_world(name: str) -> WorldEntry:
+    """By its short name or its Gymnasium id."""
+    entries = WORLDS | {entry.gym_id: entry for entry in WORLDS.values()}
+    return entries[match_name(name, entries, "world")]

@@ -1,0 +1,95 @@
+"""What every world is: a batch of episodes, held in arrays."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+
+from anylane.common.compiled import Array
+from anylane.common.errors import UserError, check_range
+from anylane.randomization.parameters import Parameter
+from anylane.randomization.sampler import Sampler
+from anylane.randomization.settings import Layers, Randomization
+
+MAX_ENVS = 2**16
+EPISODE_STEPS = 500
+
+
+class World(ABC):
+    """Methods take `envs`, the indices to act on, and leave the other environments alone.
+
+    An episode is fully decided by its key and its actions, whichever environment of whichever batch it runs in.
+    """
+
+    parameters: ClassVar[tuple[Parameter, ...]]
+    rate: ClassVar[int]
+    """Nominal steps per second."""
+    renderings: ClassVar[tuple[str, ...]]
+    observation_space: spaces.Box
+    action_space: spaces.Box
+
+    def __init__(self, num_envs: int, randomization: Layers, episode_steps: int) -> None:
+        check_range("num_envs", num_envs, 1, MAX_ENVS)
+        check_range("the episode length", episode_steps, 1, 2**62)
+        self.num_envs, self.episode_steps = num_envs, episode_steps
+        self.randomization = Randomization(self.parameters).overlay(randomization)
+        self.sampler = Sampler(self.randomization, num_envs)
+        self.all = np.arange(num_envs)
+        self.keys = np.zeros(num_envs, np.uint64)
+        self.steps = np.zeros(num_envs, np.int64)
+
+    def reset(self, envs: Array, keys: Array) -> None:
+        """Begin the episodes with these keys, one for each of `envs`."""
+        self.keys[envs], self.steps[envs] = keys, 0
+        self.sampler.draw_episode(envs, self.keys)
+        self._begin(envs)
+
+    def step(self, envs: Array, actions: object) -> tuple[Array, Array, Array]:
+        """Reward, terminated and truncated. They and `actions` have a row for every environment of the batch."""
+        checked = check_actions(actions, self.num_envs, self.action_space.shape[0])
+        self.steps[envs] += 1
+        reward, terminated = self._advance(envs, checked)
+        return reward, terminated, ~terminated & (self.steps >= self.episode_steps)
+
+    def arrays(self) -> dict[str, Array]:
+        """Every array that changes as the world runs. Restoring their contents restores the world."""
+        return {"keys": self.keys, "steps": self.steps, "drawn": self.sampler.values}
+
+    @abstractmethod
+    def observe(self, envs: Array) -> Array:
+        """New arrays, with a row for each of `envs`."""
+
+    @abstractmethod
+    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None) -> Array:
+        """Pictures in one of `renderings`, with a row for each of `envs`."""
+
+    @abstractmethod
+    def truth(self) -> Mapping[str, Array]:
+        """A copy of the true state, by name, with a row for every environment."""
+
+    @abstractmethod
+    def _begin(self, envs: Array) -> None: ...
+
+    @abstractmethod
+    def _advance(self, envs: Array, actions: Array) -> tuple[Array, Array]:
+        """Reward and terminated."""
+
+    def close(self) -> None:  # noqa: B027 (only bridges hold anything to release)
+        pass
+
+
+def check_actions(actions: Any, rows: int, size: int) -> Array:
+    """Actions as a float matrix, clipped to -1 to 1."""
+    try:
+        matrix = np.asarray(actions, np.float64)
+    except (TypeError, ValueError):
+        raise UserError(f"an action must be numbers, not {actions!r:.60}") from None
+    if matrix.shape != (rows, size) and not (size == 1 and matrix.shape == (rows,)):
+        raise UserError(f"expected {size} number(s) for each of {rows} environment(s), got the shape {matrix.shape}")
+    matrix = matrix.reshape(rows, size)
+    if not np.isfinite(matrix).all():
+        env = int(np.isfinite(matrix).all(axis=1).argmin())
+        raise UserError(f"the action {matrix[env].tolist()} of environment {env} is not finite")
+    return np.minimum(np.maximum(matrix, -1), 1, order="C")

@@ -1,0 +1,1 @@
+"""Duckietown: a two-wheeled robot with a camera, on taped tiles."""

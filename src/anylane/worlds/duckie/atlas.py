@@ -1,0 +1,112 @@
+"""Towns packed into flat arrays for the kernels."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from anylane.common.compiled import Array
+from anylane.common.errors import UserError
+from anylane.worlds.duckie.lanes import LANE, LENGTHS, QUARTER_TURNS, route_shape
+from anylane.worlds.duckie.maps import STEPS, Thing, Tile, Town
+from anylane.worlds.duckie.things import KIND_NUMBERS, KINDS
+
+# A cell's low four bits are its open edges (1 << direction); these say what else it is.
+ROAD, CURVE, INTERSECTION, VERGE, BEYOND = 15, 16, 32, 64, 128
+# Every town is ringed by one cell of BEYOND, which stands for all the ground outside it.
+
+TOWN = np.dtype(
+    [(name, np.int64) for name in ("columns", "rows", "first_cell", "first_thing", "things", "first_start", "starts")]
+    + [(name, np.float64) for name in ("tile_size", "start_x", "start_z", "start_heading")]
+    + [("has_start_pose", np.int64)]
+)
+THING = np.dtype(
+    [(name, np.float32) for name in ("x", "z", "cos", "sin", "half_length", "half_width", "height", "radius")]
+    + [("kind", np.int32), ("solid", np.int32)]
+)
+
+
+class Atlas:
+    def __init__(self, towns: Sequence[Town]) -> None:
+        self.sources = tuple(towns)
+        cells: list[int] = []
+        lanes: list[list[float]] = []
+        things: list[Thing] = []
+        starts: list[int] = []
+        rows = []
+        for number, town in enumerate(towns):
+            index_of = _add_lanes(town, number, lanes)
+            own_starts = _start_lanes(town, index_of)
+            pose = town.start.pose if town.start else None
+            where = (len(cells), len(things), len(town.things), len(starts), len(own_starts))
+            rows.append((town.columns, town.rows, *where, town.tile_size, *(pose or (0, 0, 0)), pose is not None))
+            cells += [_cell(town.tile(i, j)) for j in range(-1, town.rows + 1) for i in range(-1, town.columns + 1)]
+            things += town.things
+            starts += own_starts
+        self.towns = np.array(rows, TOWN)
+        self.cells = np.array(cells, np.int32)
+        self.lanes = np.array([tuple(lane) for lane in lanes], LANE)
+        self.things = pack_things(things)
+        self.starts = np.array(starts, np.int64)
+        self.arrays = (self.towns, self.cells, self.lanes, self.things)
+
+
+def pack_things(things: Sequence[Thing]) -> Array:
+    rows = []
+    for thing in things:
+        kind = KINDS[thing.kind]
+        half_length, half_width = (side * thing.height / kind.height / 2 for side in (kind.length, kind.width))
+        place = (thing.x, thing.z, math.cos(thing.heading), math.sin(thing.heading))
+        size = (half_length, half_width, thing.height, math.hypot(half_length, half_width))
+        rows.append((*place, *size, KIND_NUMBERS[thing.kind], kind.solid))
+    return np.array(rows, THING)
+
+
+def _cell(tile: Tile) -> int:
+    if edges := tile.edges:
+        kind = INTERSECTION if len(edges) > 2 else CURVE if tile.kind != "straight" else 0
+        return kind | sum(1 << edge for edge in edges)
+    return {"asphalt": 0, "empty": BEYOND}.get(tile.kind, VERGE)
+
+
+def _add_lanes(town: Town, number: int, lanes: list[list[float]]) -> dict[tuple[int, int, int], int]:
+    """Append the town's lanes, and return the index of each by its tile and direction of entry."""
+    entries = [(i, j, (edge + 2) % 4) for i, j, tile in town.roads() for edge in sorted(tile.edges)]
+    index_of = {entry: len(lanes) + index for index, entry in enumerate(entries)}
+    shapes = {(i, j, direction): route_shape(town.tile(i, j), direction) for i, j, direction in entries}
+    following, preceding = {}, {}
+    # Where a side road merges into a straight one, reversing follows the straight one: it is written last.
+    for (i, j, direction), shape in sorted(shapes.items(), key=lambda item: -item[1]):
+        out = (direction + QUARTER_TURNS[shape]) % 4
+        onward = (i + STEPS[out][0], j + STEPS[out][1], out)
+        following[i, j, direction], preceding[onward] = index_of[onward], index_of[i, j, direction]
+    size = town.tile_size
+    for entry, shape in shapes.items():
+        i, j, direction = entry
+        frame = [(i + 0.5) * size, (j + 0.5) * size, *STEPS[direction], size, LENGTHS[shape] * size]
+        lanes.append([*frame, shape, following[entry], preceding.get(entry, -1), number])
+    return index_of
+
+
+def _start_lanes(town: Town, index_of: dict[tuple[int, int, int], int]) -> list[int]:
+    """The map's own start if it has one; otherwise the straights that nothing stands on, or failing that, curves."""
+    if town.start:
+        on_tile = {direction: index for (i, j, direction), index in index_of.items() if (i, j) == town.start.tile}
+        if town.start.pose is None:
+            return list(on_tile.values())
+        ahead = (math.cos(town.start.pose[2]), -math.sin(town.start.pose[2]))
+        return [on_tile[max(on_tile, key=lambda direction: float(np.dot(STEPS[direction], ahead)))]]
+
+    things = pack_things([thing for thing in town.things if KINDS[thing.kind].solid])
+    cos, sin = abs(things["cos"]), abs(things["sin"])
+    reach_x = things["half_length"] * cos + things["half_width"] * sin + town.tile_size / 2
+    reach_z = things["half_length"] * sin + things["half_width"] * cos + town.tile_size / 2
+    roads = list(town.roads())
+    centres = (np.array([(i, j) for i, j, _ in roads]) + 0.5) * town.tile_size
+    covered = (abs(centres[:, :1] - things["x"]) < reach_x) & (abs(centres[:, 1:] - things["z"]) < reach_z)
+    free = {(i, j): tile.kind for (i, j, tile), taken in zip(roads, covered.any(axis=1), strict=True) if not taken}
+    for wanted in ("straight", "curve"):
+        if lanes := [index for (i, j, _), index in index_of.items() if free.get((i, j), "").startswith(wanted)]:
+            return lanes
+    i, j, _ = roads[0]
+    raise UserError(f"{town.name}: the map is blocked: objects stand on tile ({i}, {j}) and every other place to start")

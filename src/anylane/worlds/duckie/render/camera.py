@@ -1,0 +1,69 @@
+"""The camera's pose and lens.
+
+Image coordinates (u, v) run right and down from the principal point, in half widths of the frame. The lens is the
+division model: the ray of a pixel is (u, v, focal * (1 - distortion * (u² + v²))), which needs no iteration either way.
+"""
+
+import math
+from typing import NamedTuple
+
+from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
+from anylane.worlds.duckie.render.shading import Vector, add_scaled, scale
+
+HALF_WIDTH = f32(320)  # parameters in pixels refer to a frame 640 wide
+
+
+class Camera(NamedTuple):
+    position: Vector
+    right: Vector
+    down: Vector
+    forward: Vector
+    focal: float
+    distortion: float
+    pixel_size: float
+    first_u: float
+    first_v: float
+
+
+@pixel
+def make_camera(p: Record, robot: Record, height: int, width: int) -> Camera:
+    heading, pitch = robot.view_heading - p.camera_yaw, p.camera_pitch + p.camera_shake
+    level = f32(math.cos(heading)), ZERO, f32(-math.sin(heading))
+    side, up = (-level[2], ZERO, level[0]), (ZERO, ONE, ZERO)
+    forward = add_scaled(scale(level, math.cos(pitch)), up, -math.sin(pitch))
+    below = add_scaled(scale(level, -math.sin(pitch)), up, -math.cos(pitch))
+    cos, sin = math.cos(p.camera_roll), math.sin(p.camera_roll)
+    x = f32(robot.view_x + p.camera_forward * math.cos(robot.view_heading))
+    z = f32(robot.view_z - p.camera_forward * math.sin(robot.view_heading))
+    pixel_size = TWO / f32(width)
+    return Camera(
+        (x, p.camera_height, z),
+        add_scaled(scale(side, cos), below, sin),
+        add_scaled(scale(below, cos), side, -sin),
+        forward,
+        p.focal_length / HALF_WIDTH,
+        p.lens_distortion,
+        pixel_size,
+        HALF * f32(1 - width) * pixel_size - p.lens_centre_x / HALF_WIDTH,
+        HALF * f32(1 - height) * pixel_size - p.lens_centre_y / HALF_WIDTH,
+    )
+
+
+@pixel
+def image_point(camera: Camera, row: int, column: int) -> tuple[float, float]:
+    return camera.first_u + f32(column) * camera.pixel_size, camera.first_v + f32(row) * camera.pixel_size
+
+
+@pixel
+def ray(camera: Camera, row: int, column: int) -> Vector:
+    """Not normalized. Depths are multiples of it."""
+    u, v = image_point(camera, row, column)
+    ahead = camera.focal * (ONE - camera.distortion * (u * u + v * v))
+    return add_scaled(add_scaled(scale(camera.down, v), camera.right, u), camera.forward, ahead)
+
+
+@pixel
+def project(camera: Camera, slope: float, other_slope: float) -> float:
+    """The image coordinate of the ray with this slope along its axis and `other_slope` along the other."""
+    spread = f32(4) * camera.distortion * camera.focal * camera.focal * (slope * slope + other_slope * other_slope)
+    return TWO * camera.focal * slope / (ONE + math.sqrt(ONE + spread))

@@ -1,0 +1,90 @@
+"""Room light, shadows, glare and the robot's LEDs, applied to whatever a pixel shows."""
+
+import math
+from typing import NamedTuple
+
+from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
+from anylane.worlds.duckie.render.camera import Camera
+from anylane.worlds.duckie.render.shading import (
+    Colour,
+    Vector,
+    add_scaled,
+    blotches,
+    byte,
+    dot,
+    hsv,
+    saturate,
+    scale,
+    warm_white,
+)
+
+_RANGE = f32(3)  # m; farther points are lit as if they were this far
+
+
+class Light(NamedTuple):
+    colour: Colour
+    towards: Vector
+    falloff: float
+    shadow_depth: float
+    shadow_frequency: float
+    shadow_sharpness: float
+    shadow_shift: float
+    glare: float
+    per_glare_size: float
+    led: Colour
+    per_led_reach_squared: float
+
+
+@pixel
+def make_light(p: Record, seed: int) -> Light:
+    level = math.cos(p.light_elevation)
+    return Light(
+        hsv(p.light_hue, p.light_saturation, p.light_brightness * p.flicker),
+        (level * math.cos(p.light_azimuth), math.sin(p.light_elevation), -level * math.sin(p.light_azimuth)),
+        p.light_falloff,
+        p.shadow_depth,
+        HALF / p.shadow_size,
+        ONE / p.shadow_softness,
+        f32(20) * byte(seed, 2),
+        p.glare,
+        ONE / (ONE - math.cos(p.glare_size)),
+        warm_white(p.led_warmth, p.led_brightness),
+        ONE / (p.led_reach * p.led_reach),
+    )
+
+
+@pixel
+def is_even(p: Record) -> bool:
+    """Whether the light is the same everywhere, so that one factor on the frame does for this stage."""
+    return p.light_falloff == 0 and p.shadow_depth == 0 and p.glare == 0 and p.led_brightness == 0
+
+
+@pixel
+def shadow(light: Light, camera: Camera, direction: Vector, depth: float) -> float:
+    """The share of the room light that arrives."""
+    x, y, z = add_scaled(camera.position, direction, min(depth, _RANGE))
+    a, b = x - y * light.towards[0], z - y * light.towards[2]
+    cover = blotches(a * light.shadow_frequency + light.shadow_shift, b * light.shadow_frequency - light.shadow_shift)
+    return ONE - light.shadow_depth * saturate(cover * light.shadow_sharpness)
+
+
+@pixel
+def lit(light: Light, camera: Camera, direction: Vector, depth: float, colour: Colour, unshadowed: float) -> Colour:
+    offset = scale(direction, min(depth, _RANGE))
+    nearer = light.falloff * (offset[0] * light.towards[0] + offset[2] * light.towards[2])
+    room = unshadowed * min(max(ONE + nearer, f32(0.2)), TWO)
+
+    length_squared = dot(direction, direction)
+    per_length = ONE / math.sqrt(length_squared)
+    mirrored = dot((direction[0], -direction[1], direction[2]), light.towards) * per_length
+    lobe = max(ONE - (ONE - mirrored) * light.per_glare_size, ZERO)
+    is_ground = camera.position[1] + depth * direction[1] < f32(0.001)
+    glare = light.glare * lobe * lobe if is_ground else ZERO
+
+    beam = dot(direction, camera.forward) * per_length
+    led = beam * beam / (ONE + depth * depth * length_squared * light.per_led_reach_squared)
+    return (
+        (colour[0] + glare) * room * light.colour[0] + colour[0] * led * light.led[0],
+        (colour[1] + glare) * room * light.colour[1] + colour[1] * led * light.led[1],
+        (colour[2] + glare) * room * light.colour[2] + colour[2] * led * light.led[2],
+    )

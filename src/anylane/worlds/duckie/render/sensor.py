@@ -1,0 +1,88 @@
+"""From light to bytes: the bumper, vignette, exposure, white balance, tone curve and noise."""
+
+import math
+from typing import NamedTuple
+
+from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, i32, pixel, u32
+from anylane.worlds.duckie.render.camera import HALF_WIDTH, Camera, image_point
+from anylane.worlds.duckie.render.shading import Colour, byte, pick, saturate, scale, scramble
+
+MAX_SMEAR = 16  # pixels to either side
+
+
+class Sensor(NamedTuple):
+    gain: Colour
+    haze: float
+    vignette: float
+    contrast: float
+    noise: float
+    seed: int
+    bumper: Colour
+    bumper_top: float
+    # Blur is a tap to each side. Along a row, the taps move apart as it grows.
+    vertical_blur: float
+    horizontal_blur: float
+    tap_distance: int
+
+
+@pixel
+def make_sensor(p: Record, robot: Record, camera: Camera, light: Colour, seed: int, height: int, width: int) -> Sensor:
+    defocus = p.blur / (HALF_WIDTH * camera.pixel_size)
+    smear = abs(f32(robot.view_turn_rate)) * p.shutter_time * camera.focal / camera.pixel_size
+    variance = (defocus * defocus + smear * smear) * f32(1 / 12)  # of boxes that wide, in pixels
+    distance = min(i32(math.sqrt(f32(1.5) * variance)) + 1, MAX_SMEAR)
+    return Sensor(
+        scale((light[0] * p.red_gain, light[1], light[2] * p.blue_gain), p.exposure),
+        p.haze,
+        p.vignette * f32(1 / 1.56),  # the squared distance of a corner
+        p.contrast,
+        # The sum of two uniform numbers has a deviation of 1/√6, and larger pixels average more of it away.
+        p.noise * f32(6**0.5) * f32(width / 160),
+        seed,
+        (p.bumper_brightness, p.bumper_brightness, p.bumper_brightness),
+        camera.first_v + (f32(height) * (ONE - p.bumper_height) - HALF) * camera.pixel_size,
+        min(defocus * defocus * f32(1 / 24), f32(1 / 3)),
+        min(HALF * variance / f32(distance * distance), f32(1 / 3)),
+        distance,
+    )
+
+
+@pixel
+def is_linear(p: Record) -> bool:
+    """Whether `expose` alone does for `develop`."""
+    return p.haze == 0 and p.vignette == 0 and p.contrast == 0 and p.noise == 0
+
+
+@pixel
+def behind_bumper(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colour) -> Colour:
+    u, v = image_point(camera, row, column)
+    return pick(v + f32(0.12) * (u * u - ONE) > sensor.bumper_top - f32(0.06), sensor.bumper, colour)
+
+
+@pixel
+def expose(sensor: Sensor, colour: Colour) -> Colour:
+    return colour[0] * sensor.gain[0], colour[1] * sensor.gain[1], colour[2] * sensor.gain[2]
+
+
+@pixel
+def _tone(sensor: Sensor, value: float) -> float:
+    value = min(value + sensor.haze, ONE)
+    return value - sensor.contrast * value * (ONE - value)
+
+
+@pixel
+def develop(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colour) -> Colour:
+    u, v = image_point(camera, row, column)
+    red, green, blue = scale(expose(sensor, colour), max(ONE - sensor.vignette * (u * u + v * v), ZERO))
+    bits = scramble(u32(sensor.seed + (row << 12) + column))
+    shared = byte(bits, 0) - ONE
+    return (
+        _tone(sensor, red) + sensor.noise * (shared + byte(bits, 1)),
+        _tone(sensor, green) + sensor.noise * (shared + byte(bits, 2)),
+        _tone(sensor, blue) + sensor.noise * (shared + byte(bits, 3)),
+    )
+
+
+@pixel
+def to_byte(value: float) -> int:
+    return i32(saturate(value) * f32(255) + ONE / TWO)

@@ -1,0 +1,97 @@
+"""Small pieces of arithmetic that several stages use."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from anylane.common.compiled import HALF, ONE, ZERO, f32, i32, pixel, u32
+
+Vector: TypeAlias = tuple[float, float, float]  # x east, y up, z south
+Colour: TypeAlias = tuple[float, float, float]
+
+FAR = f32(100)  # the depth of the sky
+
+
+@pixel
+def floor(x: float) -> float:
+    return np.floor(x)
+
+
+@pixel
+def saturate(x: float) -> float:
+    return min(max(x, ZERO), ONE)
+
+
+@pixel
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@pixel
+def scale(a: Vector, factor: float) -> Vector:
+    return a[0] * factor, a[1] * factor, a[2] * factor
+
+
+@pixel
+def add_scaled(a: Vector, b: Vector, factor: float) -> Vector:
+    return a[0] + b[0] * factor, a[1] + b[1] * factor, a[2] + b[2] * factor
+
+
+@pixel
+def blend(a: Colour, b: Colour, share: float) -> Colour:
+    return a[0] + (b[0] - a[0]) * share, a[1] + (b[1] - a[1]) * share, a[2] + (b[2] - a[2]) * share
+
+
+@pixel
+def pick(condition: bool, a: Colour, b: Colour) -> Colour:
+    return a[0] if condition else b[0], a[1] if condition else b[1], a[2] if condition else b[2]
+
+
+@pixel
+def _hue_channel(hue: float) -> float:
+    return saturate(abs(hue - floor(hue) - HALF) * f32(6) - ONE)
+
+
+@pixel
+def hsv(hue: float, saturation: float, brightness: float) -> Colour:
+    pure = _hue_channel(hue), _hue_channel(hue - f32(1 / 3)), _hue_channel(hue - f32(2 / 3))
+    return scale(blend((ONE, ONE, ONE), pure, saturation), brightness)
+
+
+@pixel
+def warm_white(warmth: float, brightness: float) -> Colour:
+    """White, turned towards orange by a positive warmth and towards blue by a negative one."""
+    return scale((ONE + min(warmth, ZERO), ONE - HALF * abs(warmth), ONE - max(warmth, ZERO)), brightness)
+
+
+@pixel
+def scramble(number: int) -> int:
+    bits = u32(u32(number) * u32(0x9E3779B1))
+    bits = u32(u32(bits ^ (bits >> u32(15))) * u32(0x85EBCA6B))
+    return u32(bits ^ (bits >> u32(13)))
+
+
+@pixel
+def cell_bits(a: float, b: float, seed: int) -> int:
+    """Random bits that are constant over each unit square of the (a, b) plane."""
+    return scramble(u32(i32(floor(a))) + (u32(i32(floor(b))) << u32(13)) + seed)
+
+
+@pixel
+def byte(bits: int, index: int) -> float:
+    """One of the four bytes of `bits`, from 0 to 1."""
+    return f32(i32((bits >> u32(8 * index)) & u32(255))) * f32(1 / 255)
+
+
+@pixel
+def wave(x: float) -> float:
+    """Close to a sine with period 1, and much cheaper."""
+    phase = x - floor(x) - HALF
+    return phase * (f32(16) * abs(phase) - f32(8))
+
+
+@pixel
+def blotches(a: float, b: float) -> float:
+    """A smooth pattern from -1 to 1, with features about half a unit across and no visible period."""
+    first = wave(f32(0.83) * a + f32(0.3) * wave(f32(0.41) * b))
+    return HALF * (first + wave(f32(0.67) * b + f32(0.37) * a + f32(0.15) * first))

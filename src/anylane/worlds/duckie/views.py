@@ -1,0 +1,78 @@
+"""The renderings of a scene. All come from one renderer, and differ in the parameters that it is given."""
+
+import math
+
+import numpy as np
+
+from anylane.common.compiled import Array
+from anylane.worlds.duckie.atlas import Atlas, pack_things
+from anylane.worlds.duckie.maps import Thing
+from anylane.worlds.duckie.parameters import APPEARANCE, CAMERA, ROOM
+from anylane.worlds.duckie.render.rows import ROW, ROWS_NEEDED, render_batch
+from anylane.worlds.duckie.render.solids import SOLID
+from anylane.worlds.duckie.things import KINDS, MOST_PARTS
+
+RENDERINGS = ("randomized", "canonical", "segmented", "top_down")
+
+CLASS_COLOURS = {
+    "background": (255, 0, 255),
+    "off_road": (0, 255, 0),
+    "road": (0, 0, 0),
+    "white": (255, 255, 255),
+    "yellow": (255, 255, 0),
+    "red": (255, 0, 0),
+    "object": (0, 0, 255),
+}
+
+_CANONICAL = {parameter.name: parameter.nominal for parameter in APPEARANCE}
+_SEGMENTED = (
+    _CANONICAL
+    | dict.fromkeys(("white_warmth", "road_brightness", "road_grain", "verge_grain", "tile_contrast", "red_hue"), 0)
+    | {f"{name}_{axis}": 1 for name in ("yellow", "red", "verge", "floor", "sky") for axis in ("saturation", "brightness")}
+    | {"white_brightness": 1, "yellow_hue": 1 / 6, "verge_hue": 1 / 3, "floor_hue": 1 / 3, "sky_hue": 5 / 6}
+)
+_ALTITUDE = 30.0  # m; from so far up, the camera is as good as orthographic
+_FROM_ABOVE = (
+    {parameter.name: 0.0 for parameter in CAMERA}
+    | {parameter.name: parameter.nominal for parameter in ROOM}
+    | _CANONICAL
+    | {"camera_height": _ALTITUDE, "camera_pitch": math.pi / 2}
+)
+
+
+class Renderer:
+    def __init__(self, atlas: Atlas) -> None:
+        self._atlas = atlas
+        self._rows = np.zeros(ROWS_NEEDED, ROW)
+        self._solids = np.zeros((atlas.towns["things"].max() + 1) * MOST_PARTS, SOLID)
+
+    def draw(
+        self, rendering: str, envs: Array, drawn: Array, robots: Array, keys: Array, frames: Array,
+        size: tuple[int, int], top: int,
+    ) -> Array:  # fmt: skip
+        out = np.empty((len(envs), size[0] - top, size[1], 3), np.uint8)
+        towns, cells, things = self._atlas.towns, self._atlas.cells, self._atlas.things
+        if rendering != "randomized":
+            envs, drawn, robots, keys, frames = np.arange(len(envs)), drawn[envs], robots[envs], keys[envs], frames[envs]
+            fixed = {"canonical": _CANONICAL, "segmented": _SEGMENTED, "top_down": _FROM_ABOVE}[rendering]
+            for name, value in fixed.items():
+                drawn[name] = value
+        if rendering == "top_down":
+            towns, things = self._look_down(drawn, robots, size)
+        flat = rendering == "segmented"
+        render_batch(envs, drawn, robots, keys, frames, towns, cells, things, flat, self._rows, self._solids, top, out)
+        return out
+
+    def _look_down(self, drawn: Array, robots: Array, size: tuple[int, int]) -> tuple[Array, Array]:
+        """Hang each camera over its town, north up. Returns a copy of that town for each robot, with the robot in it."""
+        towns, things = self._atlas.towns[robots["town"]], []
+        for robot, town in zip(robots, self._atlas.towns[robots["town"]], strict=True):
+            itself = Thing("duckiebot", robot["x"], robot["z"], robot["heading"], KINDS["duckiebot"].height)
+            things += [self._atlas.things[town["first_thing"] :][: town["things"]], pack_things([itself])]
+        towns["things"] += 1
+        towns["first_thing"] = np.cumsum(towns["things"]) - towns["things"]
+        width, depth = towns["columns"] * towns["tile_size"], towns["rows"] * towns["tile_size"]
+        robots["town"] = np.arange(len(robots))
+        robots["view_x"], robots["view_z"], robots["view_heading"] = width / 2, depth / 2, math.pi / 2
+        drawn["focal_length"] = 640 * _ALTITUDE / (1.04 * np.maximum(width, depth * size[1] / size[0]))
+        return towns, np.concatenate(things)

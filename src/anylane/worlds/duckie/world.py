@@ -1,0 +1,142 @@
+"""The Duckie world: a batch of robots, each in a town."""
+
+import math
+import os
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from gymnasium import spaces
+
+from anylane.common.compiled import Array
+from anylane.common.errors import UserError, check_range, match_name
+from anylane.randomization.settings import Layers
+from anylane.worlds.base import EPISODE_STEPS, World
+from anylane.worlds.drive import steering_to_duties
+from anylane.worlds.duckie import motion
+from anylane.worlds.duckie.atlas import Atlas
+from anylane.worlds.duckie.generator import generate_town
+from anylane.worlds.duckie.map_files import load_map
+from anylane.worlds.duckie.maps import Town
+from anylane.worlds.duckie.parameters import PARAMETERS
+from anylane.worlds.duckie.render.rows import MAX_SIDE
+from anylane.worlds.duckie.views import RENDERINGS, Renderer
+
+Map: TypeAlias = str | os.PathLike[str] | Town
+
+TOWNS = 64  # generated for each `town_seed`
+_ENDING_NAMES = np.array(motion.ENDINGS, object)
+
+
+def generated_towns(town_seed: int, obstacles: bool = False) -> list[Town]:
+    check_range("town_seed", town_seed, 0, 2**63)
+    return [generate_town(int(town_seed) * TOWNS + number, obstacles) for number in range(TOWNS)]
+
+
+class DuckieWorld(World):
+    parameters = PARAMETERS
+    rate = 30
+    renderings = RENDERINGS
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        randomization: Layers = "none",
+        map: Map | Sequence[Map] | None = None,
+        town_seed: int = 0,
+        action: str = "steering",
+        observation: str = "randomized",
+        size: tuple[int, int] = (120, 160),
+        episode_steps: int = EPISODE_STEPS,
+    ) -> None:
+        """The arguments are described in docs/duckie.md."""
+        super().__init__(num_envs, randomization, episode_steps)
+        self.size = _checked_size(size)
+        self._steers = match_name(action, ("steering", "wheels"), "action") == "steering"
+        self._observation = match_name(observation, (*RENDERINGS, "state"), "observation")
+        self.action_space = spaces.Box(-1, 1, (1 if self._steers else 2,), np.float32)
+        if self._observation == "state":
+            self.observation_space = spaces.Box(-1000, 1000, (motion.LABELS,), np.float32)
+        else:
+            self.observation_space = spaces.Box(0, 255, (*self.size, 3), np.uint8)
+
+        maps = generated_towns(town_seed) if map is None else [map] if isinstance(map, str | os.PathLike | Town) else map
+        if not maps:
+            raise UserError("the list of maps is empty")
+        self.atlas = Atlas([each if isinstance(each, Town) else load_map(each) for each in maps])
+        self._renderer = Renderer(self.atlas)
+
+        self.robots = np.zeros(num_envs, motion.ROBOT)
+        self.labels = np.zeros((num_envs, motion.LABELS), np.float32)
+        self.seen = np.zeros_like(self.labels)
+        """The labels of the latest frame, which are older than `labels` when frames are late or dropped."""
+        self._frames = np.zeros(num_envs, np.int64)
+        self._logs = np.zeros((num_envs, *motion.LOG_SHAPE))
+
+    def place(self, envs: Array, lanes: Array, shares: Array) -> None:
+        """Restart robots at a share of the way along lanes of the atlas, at their drawn start offset and angle."""
+        arrays = (self.sampler.records, self.robots, self._logs, self.labels, self.atlas.towns, self.atlas.lanes)
+        motion.place_batch(envs, lanes, shares, *arrays)
+        self.seen[envs], self._frames[envs] = self.labels[envs], 0
+
+    def observe(self, envs: Array) -> Array:
+        if self._observation == "state":
+            return self.seen[envs]
+        return self._draw(envs, self._observation, self.size, 0)
+
+    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
+        """`top` leaves out that many rows, at no cost."""
+        size = self.size if size is None else _checked_size(size)
+        check_range("top", top, 0, size[0] - 1)
+        return self._draw(self.all[envs], match_name(rendering, RENDERINGS, "rendering"), size, top)
+
+    def truth(self) -> dict[str, Array]:
+        labels, robots = self.labels.copy(), self.robots.copy()
+        timed_out = (robots["ending"] == motion.RUNNING) & (self.steps >= self.episode_steps)
+        return {
+            "offset": labels[:, motion.OFFSET],
+            "angle": labels[:, motion.ANGLE],
+            "curvature": labels[:, motion.CURVATURE],
+            "speed": labels[:, motion.SPEED],
+            "turn_rate": labels[:, motion.TURN_RATE],
+            "lookahead": labels[:, motion.FIRST_POINT :].reshape(self.num_envs, -1, 2),
+            "x": robots["x"],
+            "z": robots["z"],
+            "heading": math.pi - (math.pi - robots["heading"]) % math.tau,
+            "dt": robots["dt"],
+            "town": robots["town"],
+            "ending": _ENDING_NAMES[robots["ending"] + motion.TIMEOUT * timed_out],
+        }
+
+    def arrays(self) -> dict[str, Array]:
+        own = {"robots": self.robots, "labels": self.labels, "seen": self.seen, "frames": self._frames}
+        return super().arrays() | own | {"logs": self._logs}
+
+    def _begin(self, envs: Array) -> None:
+        lanes, shares = np.empty(len(envs), np.int64), np.empty(len(envs))
+        motion.choose_starts(envs, self.keys, self.atlas.towns, self.atlas.starts, lanes, shares)
+        self.place(envs, lanes, shares)
+
+    def _advance(self, envs: Array, actions: Array) -> tuple[Array, Array]:
+        self._move(envs, np.concatenate(steering_to_duties(actions), axis=1) if self._steers else actions)
+        return self.robots["progress_speed"].copy(), self.robots["ending"] != motion.RUNNING
+
+    def _move(self, envs: Array, duties: Array) -> None:
+        self.sampler.draw_step("dynamics", envs, self.keys, self.steps)
+        counters = (self.keys, self.steps, self._frames)
+        state = (self.sampler.records, self.robots, self._logs, self.labels, self.seen)
+        motion.step_batch(envs, duties, *counters, *state, *self.atlas.arrays)
+        self.sampler.draw_step("visual", envs, self.keys, self._frames)
+
+    def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
+        scene = (self.sampler.records, self.robots, self.keys, self._frames)
+        return self._renderer.draw(rendering, envs, *scene, size, top)
+
+
+def _checked_size(size: Sequence[int]) -> tuple[int, int]:
+    if not isinstance(size, Sequence) or len(size) != 2:
+        raise UserError(f"size must be (height, width), not {size!r}")
+    for name, side in zip(("height", "width"), size, strict=True):
+        check_range(f"the frame's {name}", side, 8, MAX_SIDE)
+    return int(size[0]), int(size[1])
