@@ -8,12 +8,23 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.worlds.duckie.lanes import LANE, LENGTHS, QUARTER_TURNS, route_shape
-from anylane.worlds.duckie.maps import STEPS, Thing, Tile, Town
+from anylane.worlds.duckie.maps import EAST, NORTH, SOUTH, STEPS, WEST, Thing, Tile, Town
 from anylane.worlds.duckie.things import KIND_NUMBERS, KINDS
 
-# A cell's low four bits are its open edges (1 << direction); these say what else it is.
-ROAD, CURVE, INTERSECTION, VERGE, BEYOND = 15, 16, 32, 64, 128
-# Every town is ringed by one cell of BEYOND, which stands for all the ground outside it.
+# A cell is 4 * its kind + the quarter turns clockwise from the kind's own orientation, in which these edges are open.
+# Every town is ringed by cells of BEYOND, which stand for all the ground outside it.
+BEYOND, VERGE, ASPHALT, STRAIGHT, CURVE, THREE_WAY, FOUR_WAY = range(7)
+_OPEN_EDGES = {
+    STRAIGHT: (NORTH, SOUTH),
+    CURVE: (NORTH, WEST),
+    THREE_WAY: (NORTH, SOUTH, WEST),
+    FOUR_WAY: (NORTH, EAST, SOUTH, WEST),
+}
+_ROAD_CELLS = {
+    frozenset((edge + turns) % 4 for edge in edges): 4 * kind + turns
+    for kind, edges in _OPEN_EDGES.items()
+    for turns in range(4)
+}
 
 TOWN = np.dtype(
     [(name, np.int64) for name in ("columns", "rows", "first_cell", "first_thing", "things", "first_start", "starts")]
@@ -63,10 +74,7 @@ def pack_things(things: Sequence[Thing]) -> Array:
 
 
 def _cell(tile: Tile) -> int:
-    if edges := tile.edges:
-        kind = INTERSECTION if len(edges) > 2 else CURVE if tile.kind != "straight" else 0
-        return kind | sum(1 << edge for edge in edges)
-    return {"asphalt": 0, "empty": BEYOND}.get(tile.kind, VERGE)
+    return _ROAD_CELLS.get(tile.edges) or 4 * {"asphalt": ASPHALT, "empty": BEYOND}.get(tile.kind, VERGE)
 
 
 def _add_lanes(town: Town, number: int, lanes: list[list[float]]) -> dict[tuple[int, int, int], int]:

@@ -7,7 +7,7 @@ import numpy as np
 from anylane.common.compiled import Array, Record, device, kernel
 from anylane.randomization.streams import random_uniform, stream
 from anylane.worlds import drive
-from anylane.worlds.duckie.atlas import ROAD
+from anylane.worlds.duckie.atlas import STRAIGHT
 from anylane.worlds.duckie.lanes import follow, locate, point_on_route
 
 LOOKAHEAD = (0.1, 0.2, 0.3, 0.45, 0.6)  # m along the route
@@ -57,7 +57,7 @@ def is_on_road(robot: Record, town: Record, cells: Array) -> bool:
         j = (robot.z - forward * sin + right * cos) / town.tile_size
         if not (0 <= i < town.columns and 0 <= j < town.rows):
             return False
-        if not cells[town.first_cell + (int(j) + 1) * (town.columns + 2) + int(i) + 1] & ROAD:
+        if cells[town.first_cell + (int(j) + 1) * (town.columns + 2) + int(i) + 1] // 4 < STRAIGHT:
             return False
     return True
 

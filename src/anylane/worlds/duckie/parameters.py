@@ -53,8 +53,8 @@ SURFACES = (
     _visual("road_hue", "turn", 0.1, uniform(0, 1, chance=0.6), _HUE, "Road"),
     _visual("road_saturation", "", 0.12, uniform(0, 0.25), _SHARE, "Road"),
     _visual("road_brightness", "", 0.21, uniform(0.07, 0.42), _SHARE, "Road"),
-    _visual("road_grain", "", 0.12, uniform(0, 0.35), _SHARE, "Contrast of the road's texture"),
-    _visual("grain_size", "m", 0.004, log_uniform(0.002, 0.02), (0.001, 0.5), "Size of the road's and verge's texture"),
+    _visual("road_grain", "", 0.12, uniform(0, 0.25), _SHARE, "Contrast of the road's texture"),
+    _visual("grain_size", "m", 0.004, log_uniform(0.002, 0.012), (0.001, 0.5), "Size of the road's and verge's texture"),
     _visual("road_stains", "", 0, uniform(0, 0.5, chance=0.4), _SHARE, "Contrast of stains and dust"),
     _visual("tile_contrast", "", 0.12, uniform(0, 0.3), _SHARE, "How much tiles differ in brightness"),
     _visual("tile_seams", "", 0, uniform(-0.7, 0.4, chance=0.5), (-1, 2), "Joints between tiles, dark or light"),
@@ -80,7 +80,7 @@ ROOM = (
     _visual("clutter_size", "m", 0.3, log_uniform(0.08, 0.8), (0.02, 5), "Furniture", _WALLS | {"clutter": 0.5}),
 )
 LIGHT = (
-    _visual("light_brightness", "", 1, log_uniform(0.07, 1, chance=0.3), (0, 3), "Room light; low at night"),
+    _visual("light_brightness", "", 1, log_uniform(0.1, 1, chance=0.25), (0, 3), "Room light; low at night"),
     _visual("light_hue", "turn", 0.15, uniform(0, 1), _HUE, "Room light", {"light_saturation": 0.5}),
     _visual("light_saturation", "", 0, uniform(0, 0.9, chance=0.3), _SHARE, "Room light"),
     _visual("light_azimuth", "rad", 2.4, uniform(-pi, pi), _TURN, "Direction to the light, from east"),
@@ -97,7 +97,7 @@ LIGHT = (
     _visual("flicker", "", 1, normal(1, 0.015, per="step"), (0, 3), "Factor on the room light"),
 )
 SENSOR = (
-    _visual("exposure", "", 1, log_uniform(0.55, 1.6), (0.02, 10), "Gain on the whole frame"),
+    _visual("exposure", "", 1, log_uniform(0.65, 1.8), (0.02, 10), "Gain on the whole frame"),
     _visual("red_gain", "", 1, log_uniform(0.7, 1.35), (0.1, 4), "White balance"),
     _visual("blue_gain", "", 1, log_uniform(0.6, 1.4), (0.1, 4), "White balance"),
     _visual("contrast", "", 0, uniform(-0.6, 0.6, chance=0.6), (-1, 1), "Tone curve, from lifted to crushed shadows"),

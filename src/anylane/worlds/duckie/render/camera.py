@@ -63,6 +63,15 @@ def ray(camera: Camera, row: int, column: int) -> Vector:
 
 
 @pixel
+def row_meets_ground(camera: Camera, row: int, width: int) -> bool:
+    """A ray's climb is a parabola along the row, so it is lowest at an end or at the vertex."""
+    bend = -TWO * camera.focal * camera.distortion * camera.forward[1]
+    vertex = (-camera.right[1] / max(bend, f32(1e-6)) - camera.first_u) / camera.pixel_size
+    column = int(min(max(vertex, ZERO), f32(width - 1)))
+    return min(min(ray(camera, row, 0)[1], ray(camera, row, width - 1)[1]), ray(camera, row, column)[1]) < ZERO
+
+
+@pixel
 def project(camera: Camera, slope: float, other_slope: float) -> float:
     """The image coordinate of the ray with this slope along its axis and `other_slope` along the other."""
     spread = f32(4) * camera.distortion * camera.focal * camera.focal * (slope * slope + other_slope * other_slope)

@@ -48,13 +48,6 @@ def _wall_depths(room: Room, direction: Vector) -> tuple[float, float]:
 
 
 @pixel
-def wall_is_nearer(room: Room, direction: Vector, depth: float) -> bool:
-    """Whether a ray leaves the room before `depth`."""
-    x, z = depth * direction[0], depth * direction[2]
-    return (x < room.west) | (x > room.east) | (z < room.north) | (z > room.south)
-
-
-@pixel
 def room_colour(room: Room, camera: Camera, direction: Vector, behind: Colour, depth: float) -> tuple[Colour, float]:
     """The colour and depth of a pixel that showed the ground or the sky so far."""
     to_side, to_end = _wall_depths(room, direction)
@@ -65,12 +58,12 @@ def room_colour(room: Room, camera: Camera, direction: Vector, behind: Colour, d
     # One grid of random cells serves as furniture on a wall and as lamps on a ceiling two metres up.
     reach = to_wall if is_wall else TWO / max(direction[1], f32(0.05))
     x, z = camera.position[0] + reach * direction[0], camera.position[2] + reach * direction[2]
-    a = (x + z) * room.clutter_frequency if is_wall else x
+    a = (x + z) * room.clutter_frequency if is_wall else HALF * x
     stagger = floor(a) * f32(0.618)
-    b = height * room.clutter_frequency * (HALF + TWO * (stagger - floor(stagger))) if is_wall else z
+    b = height * room.clutter_frequency * (HALF + TWO * (stagger - floor(stagger))) if is_wall else HALF * z
     bits = cell_bits(a, b, room.seed)
     inset = max(abs(a - floor(a) - HALF), abs(b - floor(b) - HALF))
-    is_filled = (byte(bits, 3) < room.clutter) & (inset < (f32(0.3) + f32(0.3) * byte(bits, 0) if is_wall else f32(0.2)))
+    is_filled = (byte(bits, 3) < room.clutter) & (inset < (f32(0.3) + f32(0.3) * byte(bits, 0) if is_wall else f32(0.14)))
 
     grey = byte(bits, 2) * byte(bits, 2)
     furniture = blend((grey, grey, grey), (byte(bits, 0), byte(bits, 1), grey), f32(0.25))

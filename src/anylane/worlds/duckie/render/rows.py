@@ -4,11 +4,13 @@ import numpy as np
 
 from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, pixel_loop, u32, u64
 from anylane.randomization.streams import random_bits, stream
+from anylane.worlds.duckie.atlas import BEYOND, CURVE, STRAIGHT
+from anylane.worlds.duckie.render import tape as tapes
 from anylane.worlds.duckie.render import ground as grounds
 from anylane.worlds.duckie.render import light as lights
 from anylane.worlds.duckie.render import room as rooms
 from anylane.worlds.duckie.render import sensor as sensors
-from anylane.worlds.duckie.render.camera import Camera, make_camera, ray
+from anylane.worlds.duckie.render.camera import Camera, make_camera, ray, row_meets_ground
 from anylane.worlds.duckie.render.sensor import MAX_SMEAR
 from anylane.worlds.duckie.render.shading import FAR, Colour, Vector, add_scaled, pick, scale
 from anylane.worlds.duckie.render.solids import gather_solids, is_box, meet_box, meet_round, unpack
@@ -17,7 +19,7 @@ MAX_SIDE = 1920
 LANES = 8  # loops run over whole vectors, since a scalar tail would cost more than the rest
 
 # One record holds every plane, so the compiler knows that they do not overlap.
-_PLANES = ("red", "green", "blue", "depth", "ray_x", "ray_y", "ray_z", "x", "z", "white", "yellow", "stop", "shade")
+_PLANES = ("red", "green", "blue", "depth", "ray_x", "ray_y", "ray_z", "x", "z", "grain", "shade", "tape_left")
 _LENGTH = MAX_SIDE + 2 * MAX_SMEAR + LANES
 ROW = np.dtype([(name, np.float32, _LENGTH) for name in _PLANES] + [("cell", np.int32, _LENGTH)])
 ROWS_NEEDED = 4  # three for the vertical blur, and one for its result
@@ -40,52 +42,96 @@ def _ray(row: Record, i: int) -> Vector:
     return row.ray_x[u64(i)], row.ray_y[u64(i)], row.ray_z[u64(i)]
 
 
+@pixel
+def _whole_vectors(count: int) -> int:
+    return (count + LANES - 1) & -LANES
+
+
 @pixel_loop
-def _cast(row: Record, count: int, number: int, camera: Camera, ground: grounds.Ground, room: rooms.Room) -> int:
-    """Returns bit 0 if any pixel meets the ground, bit 1 if any meets the sky, and bit 2 if any may meet a wall."""
-    found = i32(0)
+def _cast(row: Record, count: int, number: int, camera: Camera) -> None:
     for i in range(count):
-        direction = ray(camera, i32(number), i32(i))
-        depth = grounds.ground_depth(camera, direction)
-        x, z = grounds.ground_point(ground, direction, depth)
-        row.ray_x[i], row.ray_y[i], row.ray_z[i] = direction
-        row.depth[i], row.x[i], row.z[i], row.cell[i] = depth, x, z, grounds.cell_index(ground, x, z)
-        found = i32(found | (1 if depth < FAR else 2) | (4 if rooms.wall_is_nearer(room, direction, depth) else 0))
-    return found
+        row.ray_x[i], row.ray_y[i], row.ray_z[i] = ray(camera, i32(number), i32(i))
+
+
+@pixel_loop
+def _meet_ground(row: Record, count: int, camera: Camera, ground: grounds.Ground) -> None:
+    for i in range(count):
+        depth, x, z = grounds.meet_ground(ground, camera, _ray(row, i))
+        row.depth[i], row.x[i], row.z[i], row.cell[i] = depth, x, z, grounds.cell_index(ground, depth, x, z)
+    for i in range(count):
+        row.grain[i] = grounds.speck(ground, row.depth[i], row.x[i], row.z[i])
+        row.shade[i], row.tape_left[i] = ZERO, ONE
+    if grounds.is_weathered(ground):
+        for i in range(count):
+            row.shade[i], row.tape_left[i] = grounds.weathering(ground, row.depth[i], row.x[i], row.z[i], row.grain[i])
+
+
+@pixel
+def _end_of_run(row: Record, start: int, count: int) -> int:
+    """The first pixel after `start` that lies on another tile. Tiles are convex, so the search may skip."""
+    cell, end = row.cell[u64(start)], start
+    while end + LANES < count and row.cell[u64(end + LANES)] == cell:
+        end += LANES
+    while end < count and row.cell[u64(end)] == cell:
+        end += 1
+    return end
+
+
+@pixel
+def _untaped(
+    row: Record, i: int, ground: grounds.Ground, tape: tapes.Tape, tile: grounds.Tile
+) -> tuple[tapes.Spot, Colour, float]:
+    at = u64(i)
+    spot = tapes.make_spot(ground, tape, tile, row.depth[at], row.x[at], row.z[at])
+    return spot, grounds.bare_colour(tile, row.grain[at], row.shade[at]), row.tape_left[at]
 
 
 @pixel_loop
 def _paint(
-    row: Record, count: int, cells: Array, first_cell: int, ground: grounds.Ground, tape: grounds.Tape,
-    paint: grounds.Paint,
-) -> None:  # fmt: skip
-    for i in range(count):
-        row.cell[i] = cells[u64(first_cell + row.cell[i])]
-    for i in range(count):
-        cover = grounds.tape_cover(ground, tape, row.cell[i], row.x[i], row.z[i], row.depth[i])
-        row.white[i], row.yellow[i], row.stop[i] = cover
-    for i in range(count):
-        row.red[i] = grounds.grain(ground, paint, row.x[i], row.z[i], row.depth[i])
-        row.shade[i] = grounds.tile_shade(ground, paint, row.x[i], row.z[i])
-    if paint.stains != 0 or paint.seams != 0 or paint.wear != 0:
-        for i in range(count):
-            shade, left = grounds.weathering(ground, paint, row.x[i], row.z[i], row.depth[i], row.red[i])
-            row.shade[i] += shade
-            row.white[i], row.yellow[i], row.stop[i] = scale((row.white[i], row.yellow[i], row.stop[i]), left)
-    for i in range(count):
-        cover = row.white[i], row.yellow[i], row.stop[i]
-        _set_colour(row, i, grounds.ground_colour(paint, row.cell[i], cover, row.red[i], row.shade[i]))
+    row: Record, count: int, cells: Array, first_cell: int, ground: grounds.Ground, tape: tapes.Tape, sky: Colour
+) -> bool:
+    """Paint tile by tile, so that a loop serves one kind of tile. Returns whether the row sees past the tiles.
+
+    A run's last vector spills over, and the next run paints over that.
+    """
+    start, sees_beyond = 0, False
+    while start < count:
+        end, at = _end_of_run(row, start, count), u64(start)
+        tile = grounds.make_tile(ground, cells[u64(first_cell + row.cell[at])], row.x[at], row.z[at])
+        span = _whole_vectors(end - start)
+        if tile.kind < STRAIGHT:
+            sees_beyond |= tile.kind == BEYOND
+            for i in range(span):
+                _, colour, _ = _untaped(row, start + i, ground, tape, tile)
+                _set_colour(row, start + i, pick(row.depth[u64(start + i)] < FAR, colour, sky))
+        elif tile.kind == STRAIGHT:
+            for i in range(span):
+                spot, colour, left = _untaped(row, start + i, ground, tape, tile)
+                _set_colour(row, start + i, tapes.tape_straight(tape, spot, colour, left))
+        elif tile.kind == CURVE:
+            for i in range(span):
+                spot, colour, left = _untaped(row, start + i, ground, tape, tile)
+                _set_colour(row, start + i, tapes.tape_curve(tape, spot, colour, left))
+        else:
+            for i in range(span):
+                spot, colour, left = _untaped(row, start + i, ground, tape, tile)
+                _set_colour(row, start + i, tapes.tape_intersection(tape, tile, spot, colour, left))
+        start = end
+    return sees_beyond
 
 
 @pixel_loop
-def _surround(row: Record, count: int, found: int, camera: Camera, room: rooms.Room) -> None:
-    if found & 2:
-        for i in range(count):
-            _set_colour(row, i, pick(row.depth[i] < FAR, _colour(row, i), room.sky))
-    if (found & 4 and room.wall_height > 0) or (found & 2 and room.clutter > 0):
-        for i in range(count):
-            colour, row.depth[i] = rooms.room_colour(room, camera, _ray(row, i), _colour(row, i), row.depth[i])
-            _set_colour(row, i, colour)
+def _fill_sky(row: Record, count: int, sky: Colour) -> None:
+    for i in range(count):
+        _set_colour(row, i, sky)
+        row.depth[i] = FAR
+
+
+@pixel_loop
+def _furnish(row: Record, count: int, camera: Camera, room: rooms.Room) -> None:
+    for i in range(count):
+        colour, row.depth[i] = rooms.room_colour(room, camera, _ray(row, i), _colour(row, i), row.depth[i])
+        _set_colour(row, i, colour)
 
 
 @pixel
@@ -101,7 +147,7 @@ def _draw_solids(row: Record, number: int, solids: Array, count: int) -> None:
         solid = solids[index]
         if solid.top <= number < solid.bottom:
             shape, left = unpack(solid), solid.left & -LANES
-            span = (solid.right - left + LANES - 1) & -LANES
+            span = _whole_vectors(solid.right - left)
             if is_box(solid):
                 for i in range(span):
                     _cover(row, left + i, meet_box(shape, _ray(row, left + i)))
@@ -172,7 +218,7 @@ def _render(
     seed = u32(random_bits(key, _TEXTURE, 0))
     camera, light = make_camera(p, robot, height, width), lights.make_light(p, seed)
     ground, room = grounds.make_ground(p, town, camera, seed, flat), rooms.make_room(p, town, camera, seed)
-    tape, paint = grounds.make_tape(p, ground.per_metre), grounds.make_paint(p, ground.per_metre)
+    tape = tapes.make_tape(p, ground.per_metre)
     even, linear = lights.is_even(p), sensors.is_linear(p)
     even_light = pick(even, light.colour, (ONE, ONE, ONE))
     sensor = sensors.make_sensor(p, robot, camera, even_light, u32(random_bits(key, _NOISE, frame)), height, width)
@@ -181,15 +227,20 @@ def _render(
     for index in range(in_view):
         last_solid_row = max(last_solid_row, solids[index].bottom)
 
-    count, blurred = (width + LANES - 1) & -LANES, sensor.horizontal_blur > ZERO
+    count, blurred = _whole_vectors(width), sensor.horizontal_blur > ZERO
     # A row is read out once the one below it is drawn, which the blur needs.
     for number in range(max(top - 1, 0), height + 1):
         if number < height:
             row = rows[number % 3]
-            found = _cast(row, count, number, camera, ground, room)
-            if found & 1:
-                _paint(row, count, cells, town.first_cell, ground, tape, paint)
-            _surround(row, count, found, camera, room)
+            _cast(row, count, number, camera)
+            if row_meets_ground(camera, number, width):
+                _meet_ground(row, count, camera, ground)
+                sees_room = _paint(row, count, cells, town.first_cell, ground, tape, room.sky) and room.wall_height > 0
+            else:
+                _fill_sky(row, count, room.sky)
+                sees_room = room.wall_height > 0 or room.clutter > 0
+            if sees_room:
+                _furnish(row, count, camera, room)
             if number < last_solid_row:
                 _draw_solids(row, number, solids, in_view)
             if p.bumper_height > 0:

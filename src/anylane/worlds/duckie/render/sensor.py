@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, i32, pixel, u32
+from anylane.common.compiled import HALF, ONE, ZERO, Record, f32, i32, pixel
 from anylane.worlds.duckie.render.camera import HALF_WIDTH, Camera, image_point
-from anylane.worlds.duckie.render.shading import Colour, byte, pick, saturate, scale, scramble
+from anylane.worlds.duckie.render.shading import Colour, byte, grid_bits, pick, saturate, scale
 
 MAX_SMEAR = 16  # pixels to either side
 
@@ -74,7 +74,7 @@ def _tone(sensor: Sensor, value: float) -> float:
 def develop(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colour) -> Colour:
     u, v = image_point(camera, row, column)
     red, green, blue = scale(expose(sensor, colour), max(ONE - sensor.vignette * (u * u + v * v), ZERO))
-    bits = scramble(u32(sensor.seed + (row << 12) + column))
+    bits = grid_bits(column, row, sensor.seed)
     shared = byte(bits, 0) - ONE
     return (
         _tone(sensor, red) + sensor.noise * (shared + byte(bits, 1)),
@@ -85,4 +85,4 @@ def develop(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colou
 
 @pixel
 def to_byte(value: float) -> int:
-    return i32(saturate(value) * f32(255) + ONE / TWO)
+    return i32(saturate(value) * f32(255) + HALF)

@@ -9,7 +9,7 @@ from anylane.common.compiled import HALF, ONE, ZERO, f32, i32, pixel, u32
 Vector: TypeAlias = tuple[float, float, float]  # x east, y up, z south
 Colour: TypeAlias = tuple[float, float, float]
 
-FAR = f32(100)  # the depth of the sky
+FAR = f32(1000)  # the depth of the sky
 
 
 @pixel
@@ -20,6 +20,12 @@ def floor(x: float) -> float:
 @pixel
 def saturate(x: float) -> float:
     return min(max(x, ZERO), ONE)
+
+
+@pixel
+def band(distance: float, width: float, footprint: float) -> float:
+    """The share of a pixel's footprint that a band covers, whose middle is `distance` away."""
+    return saturate(min(HALF * (width + footprint) - abs(distance), width) / footprint)
 
 
 @pixel
@@ -64,23 +70,29 @@ def warm_white(warmth: float, brightness: float) -> Colour:
     return scale((ONE + min(warmth, ZERO), ONE - HALF * abs(warmth), ONE - max(warmth, ZERO)), brightness)
 
 
+# Random bits go through NumPy's functions, since Numba's operators would widen them to 64 bits.
 @pixel
 def scramble(number: int) -> int:
-    bits = u32(u32(number) * u32(0x9E3779B1))
-    bits = u32(u32(bits ^ (bits >> u32(15))) * u32(0x85EBCA6B))
-    return u32(bits ^ (bits >> u32(13)))
+    bits = np.multiply(u32(number), u32(0x9E3779B1))
+    bits = np.multiply(np.bitwise_xor(bits, np.right_shift(bits, u32(15))), u32(0x85EBCA6B))
+    return np.bitwise_xor(bits, np.right_shift(bits, u32(13)))
+
+
+@pixel
+def grid_bits(a: int, b: int, seed: int) -> int:
+    return scramble(np.add(np.add(u32(a), np.left_shift(u32(b), u32(13))), u32(seed)))
 
 
 @pixel
 def cell_bits(a: float, b: float, seed: int) -> int:
     """Random bits that are constant over each unit square of the (a, b) plane."""
-    return scramble(u32(i32(floor(a))) + (u32(i32(floor(b))) << u32(13)) + seed)
+    return grid_bits(i32(floor(a)), i32(floor(b)), seed)
 
 
 @pixel
 def byte(bits: int, index: int) -> float:
     """One of the four bytes of `bits`, from 0 to 1."""
-    return f32(i32((bits >> u32(8 * index)) & u32(255))) * f32(1 / 255)
+    return f32(i32(np.bitwise_and(np.right_shift(u32(bits), u32(8 * index)), u32(255)))) * f32(1 / 255)
 
 
 @pixel
