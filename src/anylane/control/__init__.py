@@ -1,0 +1,1 @@
+"""Learning to steer: from estimates of the lane to an action."""

@@ -1,0 +1,77 @@
+"""Worlds behind Stable-Baselines3's own vector interface, which does not accept Gymnasium's."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, Wrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from anylane.common.compiled import Array
+from anylane.worlds.environments import Episodes
+
+
+class BatchVecEnv(VecEnv):
+    """The parts of the interface that assume separate environment objects, answered for one native batch."""
+
+    render_mode: str | None = None
+
+    def __init__(self, num_envs: int, observation_space: Space[Any], action_space: Space[Any]) -> None:
+        super().__init__(num_envs, observation_space, action_space)
+        self._actions: Array = np.zeros(0)
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def close(self) -> None:
+        pass
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise NotImplementedError("the environments are one batch; pass options to anylane.make_sb3")
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        raise NotImplementedError("the environments are one batch, and have no methods of their own")
+
+    def env_is_wrapped(self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+
+class WorldVecEnv(BatchVecEnv):
+    """What `anylane.make_sb3` returns."""
+
+    def __init__(self, episodes: Episodes, render_mode: str | None) -> None:
+        self._episodes, self.world, self.render_mode = episodes, episodes.world, render_mode
+        super().__init__(self.world.num_envs, self.world.observation_space, self.world.action_space)
+        self.metadata["render_fps"] = self.world.rate
+        self._returns = np.zeros(self.num_envs)
+
+    def reset(self) -> Array:
+        if self._seeds[0] is not None:
+            self._episodes.seed(self._seeds)
+        self._reset_seeds()
+        self._episodes.begin(self.world.all)
+        self._returns[:] = 0
+        self.reset_infos = self._episodes.infos(self.world.all)
+        return self.world.observe(self.world.all)
+
+    def step_wait(self) -> VecEnvStepReturn:
+        world = self.world
+        reward, terminated, truncated = world.step(world.all, self._actions)
+        observations, infos, done = world.observe(world.all), self._episodes.infos(world.all), terminated | truncated
+        self._returns += reward
+        for info, timed_out in zip(infos, truncated.tolist(), strict=True):
+            info["TimeLimit.truncated"] = timed_out
+        if len(ended := np.flatnonzero(done)):
+            for env in ended:
+                infos[env]["terminal_observation"] = observations[env].copy()
+                infos[env]["episode"] = {"r": self._returns[env].item(), "l": world.steps[env].item()}
+            self._episodes.begin(ended)
+            self._returns[ended], observations[ended] = 0, world.observe(ended)
+            for env, info in zip(ended, self._episodes.infos(ended), strict=True):
+                self.reset_infos[env] = info
+        return observations, reward.astype(np.float32), done, infos
+
+    def get_images(self) -> list[Array | None]:
+        return list(self.world.render(self.world.all, self.world.renderings[0]))

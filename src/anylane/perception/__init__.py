@@ -1,0 +1,1 @@
+"""Learning to see: from a camera frame to an estimate of the lane."""

@@ -1,0 +1,168 @@
+"""Any world as a Gymnasium environment, single or natively batched."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from anylane.common.compiled import Array
+from anylane.common.errors import UserError, check_range, match_keys, match_name
+from anylane.randomization.streams import episode_keys
+from anylane.worlds import find_world
+from anylane.worlds.base import EPISODE_STEPS, World
+
+RENDER_MODES = ["rgb_array"]
+
+
+class Episodes:
+    """Hands each environment of a world the next episode of its own seed."""
+
+    def __init__(self, world: World, seed: int | None = None) -> None:
+        self.world = world
+        self.seeds = np.zeros(world.num_envs, np.uint64)
+        self.begun = np.zeros(world.num_envs, np.uint64)
+        self.seed(secrets.randbits(62) if seed is None else seed)
+
+    def seed(self, seed: int | Sequence[int | None], mask: Array | None = None) -> None:
+        """As in Gymnasium, one number gives environment i the seed `seed + i`."""
+        seeds = seed if isinstance(seed, Sequence) else [seed + env for env in range(self.world.num_envs)]
+        if len(seeds) != self.world.num_envs:
+            raise UserError(f"expected one seed, or one for each of {self.world.num_envs} environments")
+        for env, each in enumerate(seeds):
+            if each is not None and (mask is None or mask[env]):
+                check_range("a seed", each, 0, 2**64 - 1)
+                self.seeds[env], self.begun[env] = each, 0
+
+    def begin(self, envs: Array) -> None:
+        self.world.reset(envs, episode_keys(self.seeds[envs], self.begun[envs]))
+        self.begun[envs] += np.uint64(1)
+
+    def arrays(self) -> dict[str, Array]:
+        return self.world.arrays() | {"seeds": self.seeds, "begun": self.begun}
+
+    def infos(self, envs: Array) -> list[dict[str, Any]]:
+        """The true state and the drawn parameters, as one dictionary for each of `envs`."""
+        truth, sampler = self.world.truth(), self.world.sampler
+        columns = [values[envs].tolist() if values.ndim == 1 else values[envs] for values in truth.values()]
+        return [
+            dict(zip(truth, row, strict=True), parameters=dict(zip(sampler.names, drawn, strict=True)))
+            for drawn, *row in zip(sampler.values[envs].tolist(), *columns, strict=True)
+        ]
+
+    def batched_info(self, present: Array) -> dict[str, Any]:
+        """The same as arrays, each with the mask that Gymnasium expects beside it."""
+        sampler = self.world.sampler
+        drawn = _with_masks(dict(zip(sampler.names, sampler.values.T.copy(), strict=True)), present)
+        return _with_masks({**self.world.truth(), "parameters": drawn}, present)
+
+
+def _with_masks(info: dict[str, Any], present: Array) -> dict[str, Any]:
+    return info | {f"_{name}": present for name in info}
+
+
+def checked_render_mode(render_mode: str | None) -> str | None:
+    return None if render_mode is None else match_name(render_mode, RENDER_MODES, "render_mode")
+
+
+def _require_reset(episodes: Episodes) -> None:
+    if not episodes.begun.all():
+        raise gym.error.ResetNeeded("call reset() first")
+
+
+class WorldEnv(gym.Env[Array, Array]):
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
+    def __init__(self, world: str, render_mode: str | None = None, **options: Any) -> None:
+        # `gym.make` adds the time limit as a wrapper, which is how its `max_episode_steps` takes effect.
+        self.world = find_world(world).make(1, **{"episode_steps": 2**62} | options)
+        self._episodes = Episodes(self.world)
+        self.observation_space, self.action_space = self.world.observation_space, self.world.action_space
+        self.render_mode = checked_render_mode(render_mode)
+        self.metadata = self.metadata | {"render_fps": self.world.rate}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._episodes.seed([seed])
+        self._episodes.begin(self.world.all)
+        return self.world.observe(self.world.all)[0], self._episodes.infos(self.world.all)[0]
+
+    def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        _require_reset(self._episodes)
+        reward, terminated, truncated = self.world.step(self.world.all, [action])
+        observation, info = self.world.observe(self.world.all)[0], self._episodes.infos(self.world.all)[0]
+        return observation, reward.item(), terminated.item(), truncated.item(), info
+
+    def render(self) -> Any:
+        _require_reset(self._episodes)
+        return self.world.render(self.world.all, self.world.renderings[0])[0] if self.render_mode else None
+
+
+class WorldVectorEnv(VectorEnv[Array, Array, Array]):
+    def __init__(
+        self,
+        world: str,
+        num_envs: int = 1,
+        max_episode_steps: int = EPISODE_STEPS,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.world = find_world(world).make(num_envs, **{"episode_steps": max_episode_steps} | options)
+        self._episodes = Episodes(self.world)
+        self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
+        self.single_observation_space, self.single_action_space = self.world.observation_space, self.world.action_space
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        modes = {spelling: mode for mode in AutoresetMode for spelling in (mode.name.lower(), mode.value, str(mode))}
+        self._mode = modes[match_name(autoreset_mode, modes, "autoreset_mode")]
+        self.metadata = {"autoreset_mode": self._mode, "render_modes": RENDER_MODES, "render_fps": self.world.rate}
+        self._is_over = np.zeros(num_envs, bool)
+
+    def reset(
+        self, *, seed: int | list[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        """`options={"reset_mask": ...}` resets only some environments."""
+        super().reset(seed=seed if isinstance(seed, int) else None)
+        mask = np.array(match_keys(options or {}, ["reset_mask"], "option").get("reset_mask", [True] * self.num_envs))
+        if mask.dtype != bool or mask.shape != (self.num_envs,):
+            raise UserError(f"reset_mask must be {self.num_envs} booleans")
+        if not mask.all():
+            _require_reset(self._episodes)
+        if seed is not None:
+            self._episodes.seed(seed, mask)
+        self._episodes.begin(np.flatnonzero(mask))
+        self._is_over[mask] = False
+        return self.world.observe(self.world.all), self._episodes.batched_info(mask)
+
+    def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        _require_reset(self._episodes)
+        world, was_over, final = self.world, self._is_over, {}
+        if self._mode is AutoresetMode.DISABLED and was_over.any():
+            raise gym.error.ResetNeeded(f"the episode of environment {was_over.argmax()} is over; reset it first")
+        reward, terminated, truncated = world.step(np.flatnonzero(~was_over), actions)
+        if was_over.any():
+            self._episodes.begin(np.flatnonzero(was_over))
+            reward[was_over], terminated[was_over], truncated[was_over] = 0, False, False
+        self._is_over = terminated | truncated
+        if self._mode is AutoresetMode.SAME_STEP and self._is_over.any():
+            final = self._restart_now()
+        info = self._episodes.batched_info(np.ones(self.num_envs, bool)) | final
+        return world.observe(world.all), reward, terminated, truncated, info
+
+    def _restart_now(self) -> dict[str, Any]:
+        is_over, ended = self._is_over, np.flatnonzero(self._is_over)
+        observations = np.full(self.num_envs, None, object)
+        for env, observation in zip(ended, self.world.observe(ended), strict=True):
+            observations[env] = observation
+        final = _with_masks({"final_obs": observations, "final_info": self._episodes.batched_info(is_over)}, is_over)
+        self._episodes.begin(ended)
+        self._is_over = np.zeros(self.num_envs, bool)
+        return final
+
+    def render(self) -> tuple[Any, ...] | None:
+        _require_reset(self._episodes)
+        return tuple(self.world.render(self.world.all, self.world.renderings[0])) if self.render_mode else None
