@@ -1,1 +1,54 @@
-"""x"""
+"""A lab for domain randomization in self-driving. Importing it registers the Gymnasium environments."""
+
+from importlib.metadata import version
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from anylane.worlds import WORLDS
+
+__version__ = version("anylane")
+
+# Loaded on first use, since most of them need torch or Numba
+_PUBLIC = {
+    "DriverFile": "anylane.driver.file",
+    "Evaluation": "anylane.evaluation.protocol",
+    "Run": "anylane.runs.folder",
+    "UserError": "anylane.common.errors",
+    "catalogue": "anylane.runs.catalogue",
+    "evaluate": "anylane.evaluation.protocol",
+    "make_sb3": "anylane.control.vec_env",
+    "preview": "anylane.reports.preview",
+    "train": "anylane.runs.pipeline",
+}
+__all__ = ["DriverFile", "Evaluation", "Run", "UserError", "catalogue", "evaluate", "make_sb3", "preview", "train"]
+
+if TYPE_CHECKING:
+    from anylane.common.errors import UserError
+    from anylane.control.vec_env import make_sb3
+    from anylane.driver.file import DriverFile
+    from anylane.evaluation.protocol import Evaluation, evaluate
+    from anylane.reports.preview import preview
+    from anylane.runs.catalogue import catalogue
+    from anylane.runs.folder import Run
+    from anylane.runs.pipeline import train
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _PUBLIC:
+            raise AttributeError(f"module 'anylane' has no attribute {name!r}")
+        return resolve_name(f"{_PUBLIC[name]}:{name}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_PUBLIC})
+
+
+for _entry in WORLDS.values():
+    gymnasium.register(
+        _entry.gym_id,
+        entry_point="anylane.worlds.environments:WorldEnv",
+        vector_entry_point="anylane.worlds.environments:WorldVectorEnv",
+        max_episode_steps=_entry.episode_steps,
+        kwargs={"world": _entry.name},
+    )

@@ -11,6 +11,7 @@ import yaml
 from anylane.common.errors import UserError, within
 
 MAX_YAML_BYTES = 2**20
+LOCK_NAME = ".lock"
 
 
 class _Loader(yaml.SafeLoader):
@@ -62,11 +63,11 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     partial.replace(path)
 
 
-def new_folder(out: str | Path | None, name: str) -> Path:
+def new_folder(out: str | os.PathLike[str] | None, name: str) -> Path:
     """`out` if it is new or empty; by default a fresh folder under `runs/`."""
     if out is not None:
         folder = Path(out).expanduser()
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        if folder.exists() and (not folder.is_dir() or any(map(_is_work, folder.iterdir()))):
             raise UserError(f"{folder} already exists and is never overwritten; choose another --out")
         folder.mkdir(parents=True, exist_ok=True)
         return folder
@@ -79,3 +80,8 @@ def new_folder(out: str | Path | None, name: str) -> Path:
             continue
         break
     return folder
+
+
+def _is_work(path: Path) -> bool:
+    """Rather than what a command leaves when it is killed before its first file is whole."""
+    return not (path.name == LOCK_NAME or path.match(".*.partial"))

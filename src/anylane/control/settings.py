@@ -10,7 +10,7 @@ class ControlSettings(Model):
 
     steps: int = Field(6_000_000, ge=1)
     """Environment steps, rounded up to whole rollouts."""
-    envs: int = Field(1024, ge=2, le=16384)
+    envs: int = Field(1024, ge=1, le=16384)
     """Environments stepped together."""
     rollout: int = Field(32, ge=2, le=2048)
     """Steps of each environment between updates."""

@@ -7,7 +7,8 @@ from gymnasium import Space, Wrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from anylane.common.compiled import Array
-from anylane.worlds.environments import Episodes
+from anylane.worlds import EPISODE_STEPS, find_world
+from anylane.worlds.environments import Episodes, checked_render_mode
 
 
 class BatchVecEnv(VecEnv):
@@ -34,13 +35,13 @@ class BatchVecEnv(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         raise NotImplementedError("the environments are one batch, and have no methods of their own")
 
-    def env_is_wrapped(self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None) -> list[bool]:
+    def env_is_wrapped(
+        self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
 
 class WorldVecEnv(BatchVecEnv):
-    """What `anylane.make_sb3` returns."""
-
     def __init__(self, episodes: Episodes, render_mode: str | None) -> None:
         self._episodes, self.world, self.render_mode = episodes, episodes.world, render_mode
         super().__init__(self.world.num_envs, self.world.observation_space, self.world.action_space)
@@ -75,3 +76,17 @@ class WorldVecEnv(BatchVecEnv):
 
     def get_images(self) -> list[Array | None]:
         return list(self.world.render(self.world.all, self.world.renderings[0]))
+
+
+def make_sb3(
+    world: str = "anylane/Duckie-v0",
+    num_envs: int = 1,
+    *,
+    seed: int | None = None,
+    max_episode_steps: int = EPISODE_STEPS,
+    render_mode: str | None = None,
+    **options: Any,
+) -> VecEnv:
+    """A native batch for Stable-Baselines3. `options` are those of `gym.make`."""
+    batch = find_world(world).make(num_envs, **{"episode_steps": max_episode_steps} | options)
+    return WorldVecEnv(Episodes(batch, seed), checked_render_mode(render_mode))

@@ -37,19 +37,19 @@ class Randomization:
         return choice(parameter.nominal)
 
     def overlay(self, layers: Layers) -> "Randomization":
-        """Apply layers in order. The first group word replaces the groups so far, and later ones add to it."""
+        """Apply layers in order. Naming a group starts afresh from the named ones; files and flags only overlay."""
         if isinstance(layers, Randomization):
             return layers
         if layers is None:
             return self
-        result, named = self, frozenset[str]()
-        for layer in layers if isinstance(layers, list | tuple) else [layers]:
-            word = layer.strip().lower() if isinstance(layer, str) else None
+        listed = layers if isinstance(layers, list | tuple) else [layers]
+        words = [layer.strip().lower() if isinstance(layer, str) else None for layer in listed]
+        result = Randomization(self.parameters) if any(word in GROUP_WORDS for word in words) else self
+        for layer, word in zip(listed, words, strict=True):
             if word == "none":
-                result, named = Randomization(self.parameters), frozenset()
+                result = Randomization(self.parameters)
             elif word in GROUP_WORDS:
-                named = named.union(GROUP_WORDS[word])
-                result = replace(result, groups=named)
+                result = replace(result, groups=result.groups.union(GROUP_WORDS[word]))
             else:
                 source, mapping = _load(layer)
                 with within(source):

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from anylane.randomization.parameters import Parameter
     from anylane.worlds.base import World
 
+EPISODE_STEPS = 500
+
 
 @dataclass(frozen=True)
 class WorldEntry:
@@ -20,6 +22,7 @@ class WorldEntry:
     summary: str
     world_class: str
     declaration: str
+    episode_steps: int = EPISODE_STEPS
 
     def make(self, num_envs: int, **options: Any) -> "World":
         return resolve_name(self.world_class)(num_envs, **options)

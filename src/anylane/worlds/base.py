@@ -14,7 +14,6 @@ from anylane.randomization.sampler import Sampler
 from anylane.randomization.settings import Layers, Randomization
 
 MAX_ENVS = 2**16
-EPISODE_STEPS = 500
 
 
 class World(ABC):

@@ -12,8 +12,8 @@ from gymnasium.vector.utils import batch_space
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_keys, match_name
 from anylane.randomization.streams import episode_keys
-from anylane.worlds import find_world
-from anylane.worlds.base import EPISODE_STEPS, World
+from anylane.worlds import EPISODE_STEPS, find_world
+from anylane.worlds.base import World
 
 RENDER_MODES = ["rgb_array"]
 

@@ -28,7 +28,11 @@ _CANONICAL = {parameter.name: parameter.nominal for parameter in APPEARANCE}
 _SEGMENTED = (
     _CANONICAL
     | dict.fromkeys(("white_warmth", "road_brightness", "road_grain", "verge_grain", "tile_contrast", "red_hue"), 0)
-    | {f"{name}_{axis}": 1 for name in ("yellow", "red", "verge", "floor", "sky") for axis in ("saturation", "brightness")}
+    | {
+        f"{name}_{axis}": 1
+        for name in ("yellow", "red", "verge", "floor", "sky")
+        for axis in ("saturation", "brightness")
+    }
     | {"white_brightness": 1, "yellow_hue": 1 / 6, "verge_hue": 1 / 3, "floor_hue": 1 / 3, "sky_hue": 5 / 6}
 )
 _ALTITUDE = 30.0  # m; from so far up, the camera is as good as orthographic
@@ -53,7 +57,13 @@ class Renderer:
         out = np.empty((len(envs), size[0] - top, size[1], 3), np.uint8)
         towns, cells, things = self._atlas.towns, self._atlas.cells, self._atlas.things
         if rendering != "randomized":
-            envs, drawn, robots, keys, frames = np.arange(len(envs)), drawn[envs], robots[envs], keys[envs], frames[envs]
+            envs, drawn, robots, keys, frames = (
+                np.arange(len(envs)),
+                drawn[envs],
+                robots[envs],
+                keys[envs],
+                frames[envs],
+            )
             fixed = {"canonical": _CANONICAL, "segmented": _SEGMENTED, "top_down": _FROM_ABOVE}[rendering]
             for name, value in fixed.items():
                 drawn[name] = value

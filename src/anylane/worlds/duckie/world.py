@@ -11,7 +11,8 @@ from gymnasium import spaces
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_name
 from anylane.randomization.settings import Layers
-from anylane.worlds.base import EPISODE_STEPS, World
+from anylane.worlds import EPISODE_STEPS
+from anylane.worlds.base import World
 from anylane.worlds.drive import steering_to_duties
 from anylane.worlds.duckie import motion
 from anylane.worlds.duckie.atlas import Atlas
@@ -61,7 +62,9 @@ class DuckieWorld(World):
         else:
             self.observation_space = spaces.Box(0, 255, (*self.size, 3), np.uint8)
 
-        maps = generated_towns(town_seed) if map is None else [map] if isinstance(map, str | os.PathLike | Town) else map
+        maps = (
+            generated_towns(town_seed) if map is None else [map] if isinstance(map, str | os.PathLike | Town) else map
+        )
         if not maps:
             raise UserError("the list of maps is empty")
         self.atlas = Atlas([each if isinstance(each, Town) else load_map(each) for each in maps])

@@ -63,7 +63,9 @@ def room_colour(room: Room, camera: Camera, direction: Vector, behind: Colour, d
     b = height * room.clutter_frequency * (HALF + TWO * (stagger - floor(stagger))) if is_wall else HALF * z
     bits = cell_bits(a, b, room.seed)
     inset = max(abs(a - floor(a) - HALF), abs(b - floor(b) - HALF))
-    is_filled = (byte(bits, 3) < room.clutter) & (inset < (f32(0.3) + f32(0.3) * byte(bits, 0) if is_wall else f32(0.14)))
+    is_filled = (byte(bits, 3) < room.clutter) & (
+        inset < (f32(0.3) + f32(0.3) * byte(bits, 0) if is_wall else f32(0.14))
+    )
 
     grey = byte(bits, 2) * byte(bits, 2)
     furniture = blend((grey, grey, grey), (byte(bits, 0), byte(bits, 1), grey), f32(0.25))

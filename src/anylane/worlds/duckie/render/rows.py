@@ -174,7 +174,9 @@ def _three_taps(before: Colour, middle: Colour, after: Colour, weight: float) ->
 
 
 @pixel_loop
-def _blur(above: Record, row: Record, below: Record, out: Record, count: int, width: int, sensor: sensors.Sensor) -> None:
+def _blur(
+    above: Record, row: Record, below: Record, out: Record, count: int, width: int, sensor: sensors.Sensor
+) -> None:
     """Blur down the columns into spare planes of `out`, then along them into its colours."""
     for i in range(count):
         colour = _three_taps(_colour(above, i), _colour(row, i), _colour(below, i), sensor.vertical_blur)
@@ -267,4 +269,19 @@ def render_batch(
     for index, env in enumerate(envs):
         robot, pixels = robots[env], out[index].reshape(-1)
         town = towns[robot.town]
-        _render(drawn[env], robot, keys[env], frames[env], town, cells, things, flat, rows, solids, height, width, top, pixels)
+        _render(
+            drawn[env],
+            robot,
+            keys[env],
+            frames[env],
+            town,
+            cells,
+            things,
+            flat,
+            rows,
+            solids,
+            height,
+            width,
+            top,
+            pixels,
+        )

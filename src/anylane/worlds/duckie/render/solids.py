@@ -175,7 +175,9 @@ def meet_box(shape: Shape, direction: Vector) -> tuple[Colour, float]:
     depth = max(max(in_a, in_y), in_c)
     a, y, c = add_scaled(eye, step, depth)
     lit = light[0] * a if in_a >= depth else light[2] * c if in_c >= depth else light[1] * y
-    is_dark = (checks > ZERO) & (byte(cell_bits((c if in_a >= depth else a) * checks, y * checks, u32(7)), 3) < f32(0.4))
+    is_dark = (checks > ZERO) & (
+        byte(cell_bits((c if in_a >= depth else a) * checks, y * checks, u32(7)), 3) < f32(0.4)
+    )
     is_hit = (depth > ZERO) & (depth <= min(min(out_a, out_y), out_c))
     return scale(colour, (_AMBIENT + lit) * (f32(0.15) if is_dark else ONE)), (depth if is_hit else FAR)
 

@@ -1,0 +1,3 @@
+from anylane.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The command line: parse, call, print."""
+
+import sys
+from collections.abc import Sequence
+
+import tyro
+
+from anylane.cli import commands
+from anylane.common.errors import UserError
+from anylane.common.processes import ChildError
+
+_COMMANDS = {
+    "train": commands.train,
+    "evaluate": commands.evaluate,
+    "preview": commands.preview,
+    "list": commands.list_,
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        tyro.extras.subcommand_cli_from_dict(
+            _COMMANDS,  # type: ignore[arg-type]
+            prog="anylane",
+            description="Train a camera driver in minutes, and know what will break it.",
+            args=arguments,
+            config=(tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone),
+        )
+    except (UserError, ChildError) as error:
+        sys.exit(f"anylane: {error}")
+    except BrokenPipeError:
+        sys.exit(1)
+    except OSError as error:
+        sys.exit(f"anylane: {error.filename}: {error.strerror}" if error.filename else f"anylane: {error}")
+    except KeyboardInterrupt:
+        print("anylane: interrupted; `train --resume --out DIR` continues a run", file=sys.stderr)
+        sys.exit(130)

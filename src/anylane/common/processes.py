@@ -1,0 +1,54 @@
+"""Child processes that run one of our modules.
+
+`multiprocessing` would import the user's main script again in each, which breaks scripts without a main guard.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") | {
+    "LP_NUM_THREADS": "0"
+}
+
+
+class ChildError(RuntimeError):
+    """A child process ended before its work was done."""
+
+
+class Child:
+    """Its standard input stays open for as long as we live, so it can tell when to stop."""
+
+    def __init__(self, module: str, *arguments: str) -> None:
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            env=os.environ | _ONE_THREAD,
+            start_new_session=True,  # Ctrl-C reaches only us, and we end it
+        )
+        assert self.process.stdin is not None
+        assert self.process.stdout is not None
+        self.input, self.output = self.process.stdin, self.process.stdout
+
+    def failure(self, what: str) -> ChildError:
+        """Describe its end, with the last thing that it said."""
+        status = self.process.wait()
+        self._log.seek(0)
+        said = self._log.read().decode(errors="replace").strip()
+        reason = f"killed by signal {-status}" if status < 0 else said.rpartition("\n")[2]
+        error = ChildError(f"{what} stopped: {reason}")
+        error.add_note(said)
+        return error
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        for pipe in (self.input, self.output):
+            with suppress(BrokenPipeError):
+                pipe.close()
+        self._log.close()

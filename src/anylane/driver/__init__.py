@@ -1,0 +1,1 @@
+"""The driver: perception and control as one module, its ONNX file, and running that file."""

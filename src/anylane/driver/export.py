@@ -1,0 +1,41 @@
+"""Writes `driver.onnx`."""
+
+import logging
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+
+from anylane.common.files import write_atomically
+from anylane.driver.file import FORMAT_VERSION
+from anylane.driver.module import Driver
+
+# What ONNX Runtime 1.19 reads, the last release for the robot's Python 3.8
+_OPSET, _IR_VERSION = 18, 10
+
+
+def export(driver: Driver, path: Path, world: str, rate: int) -> None:
+    inputs = driver.example_inputs()
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns that torchvision is absent
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            driver,
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=["action", "next_memory", "lane"],
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    model.ir_version = _IR_VERSION
+    graph = model.graph
+    # The exporter leaves stack traces everywhere, with the paths of this machine in them.
+    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+        del part.metadata_props[:]
+    model.producer_name, model.producer_version = "anylane", version("anylane")
+    for key, value in {"format_version": FORMAT_VERSION, "world": world, "rate": rate}.items():
+        model.metadata_props.add(key=key, value=str(value))
+    write_atomically(path, model.SerializeToString())

@@ -1,0 +1,93 @@
+"""Runs a driver file, with ONNX Runtime and without torch."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from anylane.common.compiled import Array
+from anylane.common.errors import UserError, within
+
+FORMAT_VERSION = 1
+FILE_NAME = "driver.onnx"
+
+
+class DriverFile:
+    """Call it once for each frame, and `reset` it between episodes."""
+
+    def __init__(self, run_or_file: str | os.PathLike[str]) -> None:
+        path = Path(run_or_file).expanduser()
+        self.path = path / FILE_NAME if path.is_dir() else path
+        if not self.path.is_file():
+            hint = "; if its training was interrupted, continue it with `anylane train --resume`" * path.is_dir()
+            raise UserError(f"{self.path} does not exist{hint}")
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        with within(self.path):
+            try:
+                # From bytes, so that a stranger's file cannot name other files to read
+                self._session = onnxruntime.InferenceSession(self.path.read_bytes(), options, ["CPUExecutionProvider"])
+            except Exception as error:  # the library's errors share no narrower base
+                raise UserError(f"not a driver file: {str(error).rpartition(' : ')[2].strip()}") from None
+            self._shapes = {entry.name: entry.shape for entry in self._session.get_inputs()}
+            self._outputs = [entry.name for entry in self._session.get_outputs()]
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            self.world: str = metadata.get("world", "duckie")
+            self._check(metadata.get("format_version", str(FORMAT_VERSION)))
+        self.frame_size: tuple[int, int] = tuple(self._shapes["frame"][:2])
+        self.reset()
+
+    def _check(self, version: str) -> None:
+        if version != str(FORMAT_VERSION):
+            raise UserError(f"has the format version {version}, and this anylane reads {FORMAT_VERSION}; upgrade it")
+        if missing := ({"frame", "memory"} - set(self._shapes)) | ({"action", "next_memory"} - set(self._outputs)):
+            raise UserError(f"not a driver file: it lacks {', '.join(sorted(missing))}")
+        if unknown := set(self._shapes) - {"frame", "memory", "wheel_speeds", "dt"}:
+            raise UserError(f"not a driver file: it asks for {', '.join(sorted(unknown))}")
+        is_fixed = all(isinstance(side, int) for shape in self._shapes.values() for side in shape)
+        if not is_fixed or self._shapes["frame"][2:] != [3]:
+            raise UserError(f"not a driver file: its inputs have the shapes {self._shapes}")
+
+    def new_memory(self) -> Array:
+        return np.zeros(self._shapes["memory"], np.float32)
+
+    def reset(self) -> None:
+        self._memory = self.new_memory()
+
+    def run(self, frame: Array, memory: Array, dt: float, wheel_speeds: tuple[float, float]) -> dict[str, Array]:
+        """All the outputs by name, for a frame of any size."""
+        offered = {
+            "frame": area_resize(frame, self.frame_size),
+            "memory": memory,
+            "dt": np.array([dt], np.float32),
+            "wheel_speeds": np.array(wheel_speeds, np.float32),
+        }
+        outputs = self._session.run(None, {name: offered[name] for name in self._shapes})
+        return dict(zip(self._outputs, outputs, strict=True))
+
+    def __call__(
+        self, frame: Array, dt: float = 1 / 30, wheel_speeds: tuple[float, float] = (0, 0)
+    ) -> dict[str, Array]:
+        if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
+            raise UserError("a frame must be a uint8 array of height x width x 3, in RGB order")
+        outputs = self.run(frame, self._memory, dt, wheel_speeds)
+        self._memory = outputs["next_memory"]
+        return outputs
+
+
+def area_resize(frame: Array, size: tuple[int, int]) -> Array:
+    """Each pixel becomes the mean of the area that it covers. Pillow's box filter does so only at whole ratios."""
+    height, width, _ = frame.shape
+    if (height, width) == size:
+        return frame
+    rows = _overlaps(height, size[0]) @ frame.reshape(height, -1).astype(np.float32)
+    return (_overlaps(width, size[1]) @ rows.reshape(size[0], width, 3) + 0.5).astype(np.uint8)
+
+
+@cache
+def _overlaps(before: int, after: int) -> Array:
+    edges = np.linspace(0, before, after + 1)
+    covered = np.clip(edges[:, None] - np.arange(before), 0, 1)
+    return (np.diff(covered, axis=0) * after / before).astype(np.float32)

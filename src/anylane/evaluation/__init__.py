@@ -1,0 +1,1 @@
+"""Scoring a driver on a fixed list of seeded episodes."""

@@ -1,0 +1,61 @@
+"""Drives a list of episodes to their ends."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from anylane.common.compiled import Array
+from anylane.common.errors import UserError
+from anylane.evaluation.policies import Policy
+from anylane.worlds.base import World
+
+# Called before each step with the environment, its observation, what the policy made of it, and the truth
+Watcher = Callable[[int, Array, Mapping[str, Array], Mapping[str, Array]], None]
+
+_RECORDED = ("offset", "angle", "speed")
+
+
+@dataclass
+class Trajectory:
+    number: int
+    """Its place in the list of keys."""
+    ending: str = "running"
+    rows: list[tuple[float, ...]] = field(default_factory=list)
+    """Offset, angle, speed and reward after each step that the robot survived."""
+
+
+def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = None) -> Iterator[Trajectory]:
+    """Yields episodes as they end. A free environment takes the next key, so the batch size changes no result."""
+    waiting = iter(range(len(keys)))
+    running: dict[int, Trajectory] = {}
+    actions = np.zeros((world.num_envs, *world.action_space.shape))
+
+    def start_next(env: int) -> None:
+        if (number := next(waiting, None)) is not None:
+            world.reset(np.array([env]), keys[[number]])
+            policy.begin(env)
+            running[env] = Trajectory(number)
+
+    for env in range(world.num_envs):
+        start_next(env)
+    while running:
+        envs, truth = np.array(list(running)), world.truth()
+        for env, observation in zip(running, world.observe(envs), strict=True):
+            outputs = policy.act(env, observation, truth)
+            action = outputs["action"]
+            if action.shape != actions.shape[1:] or not np.isfinite(action).all():
+                raise UserError(f"the driver returned the action {action.tolist()}; it must be two finite duties")
+            actions[env] = action
+            if watch:
+                watch(env, observation, outputs, truth)
+        reward, terminated, truncated = world.step(envs, actions)
+        truth = world.truth()
+        rows = np.column_stack([*(truth[name] for name in _RECORDED), reward]).tolist()
+        for env in envs.tolist():
+            if not terminated[env]:
+                running[env].rows.append(rows[env])
+            if terminated[env] or truncated[env]:
+                running[env].ending = truth["ending"][env]
+                yield running.pop(env)
+                start_next(env)

@@ -1,0 +1,64 @@
+"""Pictures of a trained driver at work."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+
+from anylane.common.compiled import Array
+from anylane.driver.file import DriverFile, area_resize
+from anylane.evaluation.policies import FilePolicy
+from anylane.evaluation.rollout import drive
+from anylane.perception.encoder import Encoder
+from anylane.randomization.settings import Layers
+from anylane.randomization.streams import episode_keys
+from anylane.reports.media import encode_video, grid
+from anylane.reports.overlay import draw_estimate
+from anylane.worlds.duckie import estimate
+from anylane.worlds.duckie.survey import Survey
+from anylane.worlds.duckie.world import DuckieWorld
+
+_SIZE = (240, 320)
+_EPISODE_STEPS = 150
+
+
+def estimate_lanes(encoder: Encoder, frames: Array) -> Array:
+    """In SI units, for frames of any size."""
+    crops = np.stack([area_resize(frame, encoder.frame_size)[encoder.top :] for frame in frames])
+    with torch.no_grad():
+        return encoder(torch.from_numpy(crops)).numpy() * estimate.SCALES
+
+
+def film_drive(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:
+    """The start of a nominal episode and of some with visual randomization: the camera beside a view from above."""
+    frames: list[Array] = []
+    for number in range(episodes):
+        frames += _film_episode(driver, encoder, "visual" if number else "none", number)
+    return encode_video(frames, DuckieWorld.rate)
+
+
+def _film_episode(driver: DriverFile, encoder: Encoder, randomization: Layers, number: int) -> list[Array]:
+    world = DuckieWorld(randomization=randomization, action="wheels", size=_SIZE, episode_steps=_EPISODE_STEPS)
+    shots = []
+
+    def watch(env: int, frame: Array, outputs: Mapping[str, Array], truth: Mapping[str, Array]) -> None:
+        shots.append(
+            (frame, world.sampler.records[env].copy(), outputs["action"], world.render(world.all, "top_down")[0])
+        )
+
+    for _ in drive(world, FilePolicy(driver), episode_keys(np.zeros(1), number), watch):
+        pass
+    lanes = estimate_lanes(encoder, np.stack([shot[0] for shot in shots]))
+    return [
+        grid(np.stack([draw_estimate(frame, lane, camera, duties), above]), 2)
+        for (frame, camera, duties, above), lane in zip(shots, lanes, strict=True)
+    ]
+
+
+def sample_estimates(encoder: Encoder, randomization: Layers, count: int = 12) -> Array:
+    """Scenes like those of training, from other towns, each with the estimate drawn on it."""
+    survey = Survey(count, randomization, seed=0)
+    survey.scatter(0)
+    frames = survey.world.render(survey.world.all, "randomized", _SIZE)
+    scenes = zip(frames, estimate_lanes(encoder, frames), survey.world.sampler.records, strict=True)
+    return np.stack([draw_estimate(*scene) for scene in scenes])

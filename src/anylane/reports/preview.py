@@ -1,0 +1,65 @@
+"""`anylane.preview`: see what a randomization does before training on it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from anylane.common.compiled import Array
+from anylane.common.errors import check_range
+from anylane.common.files import new_folder, write_atomically
+from anylane.randomization.settings import Layers, Randomization
+from anylane.reports.media import encode_picture, encode_video, grid
+from anylane.worlds import find_world
+from anylane.worlds.base import World
+from anylane.worlds.environments import Episodes
+
+_COLUMNS, _ROWS, _SIZE = 6, 4, (180, 240)
+_VIDEO_SECONDS = 8
+
+
+def preview(
+    world: str = "duckie",
+    *,
+    randomization: Layers = None,
+    map: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    video: bool = False,
+    out: str | os.PathLike[str] | None = None,
+) -> list[Path]:
+    """Write a contact sheet, the renderings of its first row and perhaps a video, and return their paths.
+
+    `randomization` is laid over `all`, as in training.
+    """
+    check_range("seed", seed, 0, 2**63)
+    entry = find_world(world)
+    ranges = Randomization(entry.parameters).overlay("all").overlay(randomization)
+    episodes = Episodes(entry.make(_COLUMNS * _ROWS, randomization=ranges, map=map, size=_SIZE), seed)
+    batch, folder = episodes.world, new_folder(out, f"preview-{entry.name}")
+    episodes.begin(batch.all)
+    renderings = np.concatenate([batch.render(batch.all[:_COLUMNS], rendering) for rendering in batch.renderings])
+    files = {
+        "sheet.png": encode_picture(grid(batch.observe(batch.all), _COLUMNS)),
+        "renderings.png": encode_picture(grid(renderings, _COLUMNS)),
+    }
+    if video:
+        files["preview.mp4"] = encode_video(_drive(episodes), batch.rate)
+    for name, content in files.items():
+        write_atomically(folder / name, content)
+    return [folder / name for name in files]
+
+
+def _drive(episodes: Episodes) -> Iterator[Array]:
+    world = episodes.world
+    for _ in range(_VIDEO_SECONDS * world.rate):
+        yield grid(world.observe(world.all), _COLUMNS)
+        _, terminated, truncated = world.step(world.all, _steer_by_truth(world))
+        episodes.begin(np.flatnonzero(terminated | truncated))
+
+
+def _steer_by_truth(world: World) -> Array:
+    """Aim at a look-ahead point, and damp the turn."""
+    truth = world.truth()
+    forward, right = truth["lookahead"][:, 2].T
+    return 0.75 * np.arctan2(right, forward) + 0.1 * truth["turn_rate"]

@@ -1,0 +1,1 @@
+"""Recipes, the training pipeline and the run folder. This layer joins the others."""

@@ -1,0 +1,29 @@
+"""What there is to choose from, as tables of text."""
+
+from anylane.runs.recipes import RECIPES
+from anylane.worlds import WORLDS
+
+
+def catalogue() -> dict[str, list[dict[str, str]]]:
+    """Rows of `recipes`, `worlds` and `parameters`."""
+    return {
+        "recipes": [
+            {"name": name, "world": recipe.world, "presets": ", ".join(recipe.presets), "summary": recipe.summary}
+            for name, recipe in RECIPES.items()
+        ],
+        "worlds": [{"name": world.name, "id": world.gym_id, "summary": world.summary} for world in WORLDS.values()],
+        "parameters": [
+            {
+                "world": world.name,
+                "group": parameter.group,
+                "name": parameter.name,
+                "unit": parameter.unit,
+                "nominal": f"{parameter.nominal:.4g}",
+                "range": str(parameter.default),
+                "limits": "{:.3g} to {:.3g}".format(*parameter.limits),
+                "meaning": parameter.meaning,
+            }
+            for world in WORLDS.values()
+            for parameter in world.parameters
+        ],
+    }

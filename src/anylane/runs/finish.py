@@ -1,0 +1,46 @@
+"""From trained weights to the driver file, its evaluation, a video and the report."""
+
+from rich.progress import Progress
+
+from anylane.common.files import write_atomically
+from anylane.driver.export import export
+from anylane.driver.file import DriverFile
+from anylane.evaluation.protocol import evaluate
+from anylane.randomization.settings import Layers
+from anylane.reports.drive import film_drive, sample_estimates
+from anylane.reports.page import run_page
+from anylane.runs.folder import STAGES, Run
+from anylane.worlds.duckie.world import DuckieWorld
+
+# The same for every run, whatever it trained under
+CONDITIONS: dict[str, Layers] = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
+
+
+def finish(run: Run, bars: Progress) -> None:
+    recipe, driver = run.recipe, run.load_driver()
+    bar = bars.add_task("Testing, reporting", total=len(CONDITIONS) + 3)
+    export(driver, run.driver_file, recipe.world, DuckieWorld.rate)
+    file = DriverFile(run)
+    bars.advance(bar)
+
+    results = {}
+    for name, randomization in CONDITIONS.items():
+        results[name] = evaluate(file, randomization=randomization, episodes=recipe.episodes)
+        bars.advance(bar)
+    run.write_metrics({name: result.as_dict() for name, result in results.items()})
+
+    video = film_drive(file, driver.encoder, episodes=min(recipe.episodes, 4))
+    write_atomically(run.video_file, video)
+    bars.advance(bar)
+
+    page = run_page(
+        title=f"{recipe.recipe}, seed {recipe.seed}",
+        results=results,
+        curves={stage: run.curve(stage) for stage in STAGES},
+        samples=sample_estimates(driver.encoder, recipe.ranges),
+        video=video,
+        randomization=recipe.ranges,
+        settings=recipe.model_dump(mode="json", exclude={"randomization"}),
+    )
+    write_atomically(run.report_file, page)
+    bars.advance(bar)

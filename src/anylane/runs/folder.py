@@ -1,0 +1,88 @@
+"""The run folder. It holds no path and no pickle, so it can be moved, and opening one runs no code."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import yaml
+
+from anylane.common.errors import UserError, within
+from anylane.common.files import read_yaml, write_atomically
+from anylane.driver.file import FILE_NAME
+from anylane.runs.recipes import Recipe
+
+if TYPE_CHECKING:
+    from anylane.driver.module import Driver
+
+STAGES = ("perception", "control")
+
+Curve = list[dict[str, float]]
+
+
+class Run(os.PathLike[str]):
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser()
+        self.config_file = self.folder / "config.yaml"
+        self.driver_file = self.folder / FILE_NAME
+        self.metrics_file = self.folder / "metrics.json"
+        self.video_file = self.folder / "drive.mp4"
+        self.report_file = self.folder / "report.html"
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    def weights_file(self, stage: str) -> Path:
+        return self.folder / f"{stage}.safetensors"
+
+    def checkpoint_file(self, stage: str) -> Path:
+        return self.folder / f"{stage}.checkpoint.safetensors"
+
+    def curve_file(self, stage: str) -> Path:
+        return self.folder / f"{stage}.jsonl"
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        content = read_yaml(self.config_file)
+        with within(self.config_file):
+            return Recipe.model_validate(content)
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The closing evaluation, by condition."""
+        return json.loads(self.metrics_file.read_bytes())
+
+    def curve(self, stage: str) -> Curve:
+        return [json.loads(line) for line in self.curve_file(stage).read_bytes().splitlines()]
+
+    def load_driver(self) -> "Driver":
+        """The torch module that the driver file was exported from."""
+        from safetensors import SafetensorError
+        from safetensors.torch import load
+
+        from anylane.control.controller import Controller
+        from anylane.driver.module import Driver
+        from anylane.perception.encoder import Encoder
+
+        parts = Encoder(self.recipe.perception), Controller(self.recipe.control.width)
+        for stage, part in zip(STAGES, parts, strict=True):
+            try:
+                part.load_state_dict(load(self.weights_file(stage).read_bytes()))
+            except (SafetensorError, RuntimeError):
+                raise UserError(f"{self.weights_file(stage)} is damaged, or does not match config.yaml") from None
+        return Driver(*parts)
+
+    def write_recipe(self, recipe: Recipe) -> None:
+        text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
+        write_atomically(self.config_file, text)
+
+    def write_curve(self, stage: str, points: Sequence[Mapping[str, float]]) -> None:
+        write_atomically(self.curve_file(stage), "".join(f"{json.dumps(point)}\n" for point in points))
+
+    def write_metrics(self, metrics: Mapping[str, Any]) -> None:
+        write_atomically(self.metrics_file, json.dumps(metrics, indent=1, ensure_ascii=False))

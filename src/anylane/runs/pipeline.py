@@ -1,0 +1,107 @@
+"""`anylane.train`: learn to see and to steer side by side, then export, evaluate and report."""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+from rich.progress import Progress, TaskID
+
+from anylane.common.errors import UserError, match_name
+from anylane.common.files import LOCK_NAME, new_folder
+from anylane.common.processes import Child
+from anylane.common.progress import progress_bars
+from anylane.randomization.settings import Layers
+from anylane.runs.folder import STAGES, Run
+from anylane.runs.recipes import Preset, resolve
+
+_STAGE_TITLES = {"perception": "Learning to see", "control": "Learning to steer"}
+
+
+def train(
+    recipe: str | os.PathLike[str] | None = None,
+    *,
+    preset: Preset | None = None,
+    seed: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+    randomization: Layers = None,
+    perception: Mapping[str, Any] | None = None,
+    control: Mapping[str, Any] | None = None,
+    episodes: int | None = None,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    progress: bool = False,
+) -> Run:
+    """Train a driver from a recipe's name or file, by default `duckie` at the `quick` preset, and return its run.
+
+    `perception` and `control` change fields of those sections. With `resume`, the run in `out` goes on from its last
+    checkpoint to the result that it would have had; if it had not begun, it begins.
+    """
+    if resume and out is None:
+        raise UserError("--resume needs --out, the folder of the run to continue")
+    run = None if out is None else Run(out)
+    stored = run.recipe if run and run.config_file.exists() and resume else None
+    if run and run.config_file.exists() and not resume:
+        raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
+    given = {"seed": seed, "episodes": episodes, "randomization": randomization}
+    given |= {"perception": perception, "control": control}  # type: ignore[dict-item]
+    resolved = resolve(recipe, preset, {name: value for name, value in given.items() if value is not None}, stored)
+    chosen_device = _choose_device(device)
+
+    run = run if run and stored else Run(new_folder(run and run.folder, resolved.recipe))
+    with _locked(run.folder), progress_bars(progress) as bars:
+        if not stored:
+            new_folder(run.folder, resolved.recipe)  # again, now that no other process can begin a run here
+            run.write_recipe(resolved)
+        if not run.report_file.exists():  # which is written last
+            if progress:
+                bars.console.out(f"Training {resolved.recipe} into {run.folder}", highlight=False)
+            with _training(run, chosen_device, bars):
+                from anylane.runs.finish import finish  # takes seconds, which pass while the stages train
+            finish(run, bars)
+    return run
+
+
+def _choose_device(device: str) -> str:
+    device = match_name(device, ("auto", "cpu", "cuda"), "device")
+    if device == "cpu":
+        return device
+    import torch
+
+    if device == "cuda" and not torch.cuda.is_available():
+        raise UserError("torch finds no CUDA device; leave out --device, or install a CUDA build of torch")
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        with FileLock(folder / LOCK_NAME, timeout=0):
+            yield
+    except Timeout:
+        raise UserError(f"another process is training in {folder}") from None
+
+
+@contextmanager
+def _training(run: Run, device: str, bars: Progress) -> Iterator[None]:
+    """Starts the unfinished stages, and waits for them on the way out. An error or Ctrl-C ends them all."""
+    with ThreadPoolExecutor() as watchers, ExitStack() as children:
+        watched = []
+        for stage in STAGES:
+            if not run.weights_file(stage).exists():
+                child = children.enter_context(closing(Child("anylane.runs.stage", str(run.folder), stage, device)))
+                bar = bars.add_task(_STAGE_TITLES[stage], total=1)
+                watched.append(watchers.submit(_watch, child, stage, bars, bar))
+        yield
+        for watcher in as_completed(watched):
+            watcher.result()
+
+
+def _watch(child: Child, stage: str, bars: Progress, bar: TaskID) -> None:
+    for line in child.output:
+        bars.update(bar, completed=float(line))
+    if child.process.wait():
+        raise child.failure(f"training {stage}")

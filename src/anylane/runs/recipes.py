@@ -1,0 +1,157 @@
+"""Recipes: a world, a randomization, a perception method and a controller, sized by a preset."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from anylane.common.errors import UserError, match_keys, match_name, within
+from anylane.common.files import read_yaml
+from anylane.common.models import Model
+from anylane.control.settings import ControlSettings
+from anylane.perception.settings import PerceptionSettings
+from anylane.randomization.settings import Randomization
+from anylane.worlds import find_world
+
+FORMAT_VERSION = 1
+Preset = Literal["quick", "thesis", "smoke"]
+
+
+class Recipe(Model):
+    """Fully resolved, as `config.yaml` stores it."""
+
+    format_version: int = FORMAT_VERSION
+    recipe: str
+    preset: Preset
+    world: str
+    seed: int = Field(0, ge=0, lt=2**63)
+    episodes: int = Field(16, ge=1, le=10**6)
+    """For each condition of the closing evaluation."""
+    perception: PerceptionSettings = PerceptionSettings()
+    control: ControlSettings = ControlSettings()
+    randomization: dict[str, Any]
+
+    @field_validator("format_version")
+    @classmethod
+    def _is_readable(cls, version: int) -> int:
+        if version != FORMAT_VERSION:
+            raise ValueError(f"is {version}, and this anylane reads {FORMAT_VERSION}; upgrade it")
+        return version
+
+    @property
+    def ranges(self) -> Randomization:
+        return Randomization(find_world(self.world).parameters).overlay(self.randomization)
+
+    def changed(self, changes: Mapping[str, Any]) -> "Recipe":
+        """Sections are merged field by field, and `randomization` is laid over this one's."""
+        fields = self.model_dump()
+        for name, value in match_keys(changes, fields).items():
+            if name == "randomization":
+                fields[name] = self.ranges.overlay(value).written()  # type: ignore[arg-type]
+            elif name == "world":
+                fields[name] = find_world(str(value)).name
+            elif isinstance(fields[name], dict):
+                with within(name):
+                    fields[name] |= match_keys(value, fields[name])
+            else:
+                fields[name] = value
+        return Recipe.model_validate(fields)
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    summary: str
+    world: str
+    randomization: str
+    presets: Mapping[str, Mapping[str, Any]]
+    """Changes to the settings' defaults."""
+
+
+RECIPES = {
+    "duckie": BuiltIn(
+        "Supervised lane perception and a PPO controller, under all randomization",
+        world="duckie",
+        randomization="all",
+        presets={
+            "quick": {},
+            # The layer sizes and budgets of Béres (2021), tables 4, 5 and 7
+            "thesis": {
+                "episodes": 50,
+                "perception": {
+                    "frames": 200_000 * 20,
+                    "frame_size": (120, 160),
+                    "channels": (64, 64, 64, 64),
+                    "hidden": (),
+                    "learning_rate": 1e-3,
+                },
+                "control": {
+                    "steps": 131_072,
+                    "envs": 1,
+                    "rollout": 2048,
+                    "batch": 64,
+                    "epochs": 10,
+                    "learning_rate": 3e-4,
+                    "discount": 0.96,
+                    "exploration": (0.3012, 0.3012),
+                },
+            },
+            "smoke": {
+                "episodes": 2,
+                "perception": {"frames": 4096, "batch": 32},
+                "control": {"steps": 32_768, "envs": 256, "rollout": 16, "batch": 512},
+            },
+        },
+    ),
+}
+
+
+def resolve(
+    name_or_file: str | os.PathLike[str] | None, preset: str | None, changes: Mapping[str, Any], stored: Recipe | None
+) -> Recipe:
+    """The recipe, then its preset, a file's keys and `changes`, each over the one before.
+
+    When resuming they are laid over the `stored` recipe instead, and must change nothing.
+    """
+    path, written = _read(name_or_file)
+    with within(path or "recipe"):
+        name = match_name(written.pop("recipe", stored.recipe if stored else "duckie"), RECIPES, "recipe")
+    built_in, file_preset = RECIPES[name], written.pop("preset", stored.preset if stored else "quick")
+    preset = match_name(preset or file_preset, built_in.presets, "preset")
+
+    if stored:
+        recipe = stored.changed({"recipe": name, "preset": preset})
+    else:
+        bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})  # type: ignore[arg-type]
+        recipe = bare.changed({"randomization": built_in.randomization, **built_in.presets[preset]})
+    with within(path):
+        recipe = recipe.changed(written)
+    with within("settings"):
+        recipe = recipe.changed(changes)
+    if stored and recipe != stored:
+        different = ", ".join(name for name, value in recipe if value != getattr(stored, name))
+        raise UserError(f"cannot resume with another {different}; leave the settings out, or train into a new folder")
+    return recipe
+
+
+def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dict[str, Any]]:
+    if name_or_file is None:
+        return None, {}
+    path = Path(name_or_file).expanduser()
+    if not (path.suffix or len(path.parts) > 1 or path.is_file()):
+        return None, {"recipe": match_name(name_or_file, RECIPES, "recipe")}
+    content = read_yaml(path)
+    with within(path):
+        written = match_keys(content, Recipe.model_fields)
+    if "randomization" in written:
+        layers = written["randomization"] if isinstance(written["randomization"], list) else [written["randomization"]]
+        written["randomization"] = [_beside(path, layer) for layer in layers]
+    return path, written
+
+
+def _beside(recipe_file: Path, layer: object) -> object:
+    """A file that a recipe names is relative to the recipe."""
+    names_file = isinstance(layer, str) and "=" not in layer and Path(layer).suffix
+    return recipe_file.parent / Path(str(layer)).expanduser() if names_file else layer

@@ -1,0 +1,85 @@
+"""Trains one stage of a run, in a process of its own, from its last checkpoint.
+
+Two single-threaded processes are much faster than one with two threads. Each prints its progress, a share per line.
+"""
+
+import json
+import math
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pkgutil import resolve_name
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from anylane.common.errors import UserError
+from anylane.common.files import write_atomically
+from anylane.learning.trainer import Trainer
+from anylane.runs.folder import Curve, Run
+
+_TRAINERS = {
+    "perception": "anylane.perception.supervised:PerceptionTrainer",
+    "control": "anylane.control.ppo:ControlTrainer",
+}
+
+
+def train_stage(
+    run: Run, stage: str, device: torch.device, report: Callable[[float], None], checkpoint_seconds: float = 10
+) -> None:
+    recipe = run.recipe
+    trainer: Trainer = resolve_name(_TRAINERS[stage])(getattr(recipe, stage), recipe.ranges, recipe.seed, device)
+    curve = _restore(trainer, run, stage) if run.checkpoint_file(stage).exists() else []
+    saved_at = time.monotonic()
+    for number in range(len(curve), trainer.rounds):
+        curve.append(trainer.train_round(number))
+        weights = (weight.sum().item() for weight in trainer.networks.parameters())
+        if not all(map(math.isfinite, (*curve[-1].values(), *weights))):
+            raise UserError(f"its weights are no longer finite; train again with a lower --{stage}.learning-rate")
+        if time.monotonic() - saved_at >= checkpoint_seconds:
+            write_atomically(run.checkpoint_file(stage), _serialize(trainer.state(), {"curve": json.dumps(curve)}))
+            run.write_curve(stage, curve)
+            saved_at = time.monotonic()
+        report((number + 1) / trainer.rounds)
+    run.write_curve(stage, curve)
+    write_atomically(run.weights_file(stage), _serialize(trainer.result().state_dict()))
+    run.checkpoint_file(stage).unlink(missing_ok=True)
+
+
+def _restore(trainer: Trainer, run: Run, stage: str) -> Curve:
+    try:
+        with safe_open(run.checkpoint_file(stage), "pt") as file:
+            trainer.restore({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+            return json.loads(file.metadata()["curve"])
+    except (SafetensorError, RuntimeError, KeyError):
+        message = f"{run.checkpoint_file(stage)} is damaged or from other settings; delete it to redo this stage"
+        raise UserError(message) from None
+
+
+def _serialize(tensors: Mapping[str, torch.Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    return save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)
+
+
+def _stop_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(folder: str, stage: str, device: str) -> None:
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # or idle units' moments decay into numbers that are slow to compute with
+    if device != "cpu":
+        os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+        torch.use_deterministic_algorithms(True)
+    try:
+        train_stage(Run(folder), stage, torch.device(device), lambda share: print(share, flush=True))
+    except (UserError, OSError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
