@@ -22,6 +22,7 @@ from anylane.worlds.duckie.map_files import INSTALL_OFFICIAL, find_map
 from anylane.worlds.duckie.world import DuckieWorld
 
 THESIS_MAPS = ("4way", "loop_empty", "udem1", "zigzag_dists")
+_APPLIED_BY_US = ("start_offset", "start_angle", "speed_scale")
 
 
 class OfficialDuckieWorld(DuckieWorld):
@@ -33,12 +34,13 @@ class OfficialDuckieWorld(DuckieWorld):
         if importlib.util.find_spec("gym_duckietown") is None:
             raise UserError(f"the official simulator is not installed; {INSTALL_OFFICIAL}")
         wanted = Randomization(self.parameters).overlay(randomization)
-        starts = {p.name: wanted.distribution(p).written() for p in self.parameters if p.group == "start"}
-        if str(wanted) != str(Randomization(self.parameters, wanted.groups).overlay(starts)):
+        ours = {name: distribution.written() for name, distribution in wanted.changes().items()}
+        if others := [name for name in ours if name not in _APPLIED_BY_US] + ["strength"] * (wanted.strength != 1):
             raise UserError(
-                f"the official simulator has its own ranges: use none, visual, dynamics or all, not {wanted}"
+                f"the official simulator has its own ranges, so {', '.join(others)} cannot be set; "
+                f"it takes none, visual, dynamics or all, and {', '.join(_APPLIED_BY_US)}"
             )
-        super().__init__(num_envs, map=map, randomization=starts, **options)
+        super().__init__(num_envs, map=map, randomization=ours, **options)
         self._pictures = np.zeros((num_envs, *self.size, 3), np.uint8)
         self._children = [Child("anylane.bridges.duckietown_process") for _ in range(num_envs)]
         settings = (str(find_map(map).resolve()), self.size, "visual" in wanted.groups, "dynamics" in wanted.groups)
@@ -58,7 +60,7 @@ class OfficialDuckieWorld(DuckieWorld):
         self._pictures[envs] = self._call(envs, "reset", starts)
 
     def _move(self, envs: Array, duties: Array) -> None:
-        replies = self._call(envs, "step", duties[envs].tolist())
+        replies = self._call(envs, "step", (duties * self.sampler.records["speed_scale"][:, None])[envs].tolist())
         for env, (picture, x, z, heading, _) in zip(envs, replies, strict=True):
             robot, self._pictures[env] = self.robots[env], picture
             turn = math.remainder(heading - robot["heading"], math.tau)

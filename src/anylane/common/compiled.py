@@ -30,12 +30,13 @@ ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
 
 
 def device(function: Function) -> Function:
-    return cast(Function, register_jitable(error_model="numpy")(function))
+    """Without reference counting, which would cost more than the work of most of these functions."""
+    return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
 
 
 def pixel(function: Function) -> Function:
     """A `@device` function for inner loops: inlined and free to reorder arithmetic, so that the loop vectorizes."""
-    return cast(Function, register_jitable(error_model="numpy", fastmath=True, forceinline=True)(function))
+    return cast(Function, register_jitable(error_model="numpy", fastmath=True, forceinline=True, _nrt=False)(function))
 
 
 def pixel_loop(function: Function) -> Function:

@@ -1,6 +1,6 @@
 """What a recipe says about its controller."""
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from anylane.common.models import Model
 
@@ -8,7 +8,7 @@ from anylane.common.models import Model
 class ControlSettings(Model):
     """PPO on simulated estimates of the lane, without rendering."""
 
-    steps: int = Field(6_000_000, ge=1)
+    steps: int = Field(9_000_000, ge=1)
     """Environment steps, rounded up to whole rollouts."""
     envs: int = Field(1024, ge=1, le=16384)
     """Environments stepped together."""
@@ -18,13 +18,13 @@ class ControlSettings(Model):
     """Samples for each gradient step."""
     epochs: int = Field(2, ge=1)
     """Passes over each rollout."""
-    learning_rate: float = Field(2e-3, gt=0, le=1)
+    learning_rate: float = Field(4e-3, gt=0, le=1)
     """At the start; it falls to zero."""
     discount: float = Field(0.96, gt=0, lt=1)
     """For each step."""
     width: int = Field(64, ge=1, le=1024)
     """Of the two hidden layers."""
-    exploration: tuple[float, float] = (0.25, 0.06)
+    exploration: tuple[PositiveFloat, PositiveFloat] = (0.25, 0.06)
     """Deviation of the steering noise at the start and at the end."""
     centring: float = Field(3.0, ge=0)
     """Reward lost for each metre off the lane's centre."""

@@ -56,6 +56,6 @@ def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = Non
             if not terminated[env]:
                 running[env].rows.append(rows[env])
             if terminated[env] or truncated[env]:
-                running[env].ending = truth["ending"][env]
+                running[env].ending = truth["ending"][env] if terminated[env] else "completed"
                 yield running.pop(env)
                 start_next(env)

@@ -40,6 +40,9 @@ class Trainer(ABC):
             saved = _under(f"optimizer{number}", state)
             moments = {int(index): _under(index, saved) for index in {name.partition("/")[0] for name in saved}}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+            # Files are contiguous, and fused optimizers silently assume that moments are laid out like their weights.
+            for weight, values in optimizer.state.items():
+                values |= {k: torch.empty_like(weight).copy_(v) for k, v in values.items() if v.shape == weight.shape}
         for name, array in self.arrays.items():
             _as_bytes(array).copy_(state[f"arrays/{name}"])
 

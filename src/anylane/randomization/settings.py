@@ -65,14 +65,15 @@ class Randomization:
             **{name: d.values[0] if d.is_fixed else d.written() for name, d in ranges.items()},
         }
 
-    def __str__(self) -> str:
-        text = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))
+    def changes(self) -> dict[str, Distribution]:
+        """The ranges that differ from what the groups alone would give."""
         plain = replace(self, overrides={})
-        changed = [f"{p.name}={self.distribution(p)}" for p in self.parameters if self._differs(plain, p)]
-        return ", ".join([text, *[f"strength={self.strength:g}"] * (self.strength != 1), *changed])
+        return {p.name: self.distribution(p) for p in self.parameters if self.distribution(p) != plain.distribution(p)}
 
-    def _differs(self, other: "Randomization", parameter: Parameter) -> bool:
-        return self.distribution(parameter) != other.distribution(parameter)
+    def __str__(self) -> str:
+        word = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))
+        strength = [f"strength={self.strength:g}"] * (self.strength != 1)
+        return ", ".join([word, *strength, *(f"{name}={value}" for name, value in self.changes().items())])
 
     def _with(self, mapping: object) -> "Randomization":
         declared = {parameter.name: parameter for parameter in self.parameters}

@@ -118,7 +118,10 @@ def resolve(
     path, written = _read(name_or_file)
     with within(path or "recipe"):
         name = match_name(written.pop("recipe", stored.recipe if stored else "duckie"), RECIPES, "recipe")
-    built_in, file_preset = RECIPES[name], written.pop("preset", stored.preset if stored else "quick")
+        built_in = RECIPES[name]
+        file_preset = match_name(
+            written.pop("preset", stored.preset if stored else "quick"), built_in.presets, "preset"
+        )
     preset = match_name(preset or file_preset, built_in.presets, "preset")
 
     if stored:

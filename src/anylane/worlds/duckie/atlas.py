@@ -98,10 +98,8 @@ def _add_lanes(town: Town, number: int, lanes: list[list[float]]) -> dict[tuple[
 
 def _start_lanes(town: Town, index_of: dict[tuple[int, int, int], int]) -> list[int]:
     """The map's own start if it has one; otherwise the straights that nothing stands on, or failing that, curves."""
-    if town.start:
+    if town.start and town.start.pose:
         on_tile = {direction: index for (i, j, direction), index in index_of.items() if (i, j) == town.start.tile}
-        if town.start.pose is None:
-            return list(on_tile.values())
         ahead = (math.cos(town.start.pose[2]), -math.sin(town.start.pose[2]))
         return [on_tile[max(on_tile, key=lambda direction: float(np.dot(STEPS[direction], ahead)))]]
 
@@ -109,12 +107,14 @@ def _start_lanes(town: Town, index_of: dict[tuple[int, int, int], int]) -> list[
     cos, sin = abs(things["cos"]), abs(things["sin"])
     reach_x = things["half_length"] * cos + things["half_width"] * sin + town.tile_size / 2
     reach_z = things["half_length"] * sin + things["half_width"] * cos + town.tile_size / 2
-    roads = list(town.roads())
+    roads = [(i, j, tile) for i, j, tile in town.roads() if town.start is None or town.start.tile == (i, j)]
     centres = (np.array([(i, j) for i, j, _ in roads]) + 0.5) * town.tile_size
     covered = (abs(centres[:, :1] - things["x"]) < reach_x) & (abs(centres[:, 1:] - things["z"]) < reach_z)
     free = {(i, j): tile.kind for (i, j, tile), taken in zip(roads, covered.any(axis=1), strict=True) if not taken}
-    for wanted in ("straight", "curve"):
-        if lanes := [index for (i, j, _), index in index_of.items() if free.get((i, j), "").startswith(wanted)]:
+    for wanted in ("straight", "curve", ""):
+        if lanes := [
+            index for (i, j, _), index in index_of.items() if (i, j) in free and free[i, j].startswith(wanted)
+        ]:
             return lanes
     i, j, _ = roads[0]
     raise UserError(f"{town.name}: the map is blocked: objects stand on tile ({i}, {j}) and every other place to start")

@@ -12,8 +12,8 @@ from anylane.common.compiled import Array, Record, device
 from anylane.worlds.duckie.maps import Tile
 
 LANE = np.dtype(
-    [(name, np.float64) for name in ("x", "z", "forward_x", "forward_z", "size", "length")]
-    + [(name, np.int64) for name in ("shape", "next", "previous", "town")]
+    [(name, np.float64) for name in ("x", "z", "forward_x", "forward_z", "tile_size", "length")]
+    + [(name, np.int64) for name in ("curve", "next", "previous", "town")]
 )
 
 AHEAD, LEFT, RIGHT, LEFT_RETURN, RIGHT_RETURN, SIDE_RIGHT = range(6)
@@ -62,7 +62,7 @@ def _curve(shape: int, t: float, axis: int) -> tuple[float, float, float]:
 
 @device
 def _to_lane_frame(lane: Record, x: float, z: float) -> tuple[float, float]:
-    east, south = (x - lane.x) / lane.size, (z - lane.z) / lane.size
+    east, south = (x - lane.x) / lane.tile_size, (z - lane.z) / lane.tile_size
     return south * lane.forward_x - east * lane.forward_z, east * lane.forward_x + south * lane.forward_z
 
 
@@ -85,22 +85,22 @@ def follow(lanes: Array, index: int, x: float, z: float) -> int:
 def locate(lane: Record, x: float, z: float, heading: float) -> tuple[float, float, float, float]:
     """Distance along the lane, offset, angle and curvature. The search is the official simulator's bisection."""
     r, f = _to_lane_frame(lane, x, z)
-    points = _POINTS[lane.shape]
+    points = _POINTS[lane.curve]
     low, high = 0, _SAMPLES
     for _ in range(_HALVINGS):
         to_low = (points[low, 0] - r) ** 2 + (points[low, 1] - f) ** 2
         to_high = (points[high, 0] - r) ** 2 + (points[high, 1] - f) ** 2
         middle = (low + high) // 2
         low, high = (low, middle) if to_low < to_high else (middle, high)
-    near_r, dr, ddr = _curve(lane.shape, (low + 1) / _SAMPLES, 0)
-    near_f, df, ddf = _curve(lane.shape, (low + 1) / _SAMPLES, 1)
+    near_r, dr, ddr = _curve(lane.curve, (low + 1) / _SAMPLES, 0)
+    near_f, df, ddf = _curve(lane.curve, (low + 1) / _SAMPLES, 1)
     pace = math.hypot(dr, df)
-    along = _TRAVELLED[lane.shape, low + 1] + ((r - near_r) * dr + (f - near_f) * df) / pace
+    along = _TRAVELLED[lane.curve, low + 1] + ((r - near_r) * dr + (f - near_f) * df) / pace
     offset = ((r - near_r) * df - (f - near_f) * dr) / pace
     tangent_x, tangent_z = _to_world_axes(lane, dr, df)
     cos, sin = math.cos(heading), math.sin(heading)
     angle = math.atan2(-cos * tangent_z - sin * tangent_x, cos * tangent_x - sin * tangent_z)
-    return along * lane.size, offset * lane.size, angle, (dr * ddf - df * ddr) / (pace**3 * lane.size)
+    return along * lane.tile_size, offset * lane.tile_size, angle, (dr * ddf - df * ddr) / (pace**3 * lane.tile_size)
 
 
 @device
@@ -114,10 +114,10 @@ def point_on_route(lanes: Array, index: int, along: float) -> tuple[float, float
     lane = lanes[index]
     position = min(max(along / lane.length, 0.0), 1.0) * (_SAMPLE_AT.shape[1] - 1)
     below = min(int(position), _SAMPLE_AT.shape[1] - 2)
-    first, second = _SAMPLE_AT[lane.shape, below], _SAMPLE_AT[lane.shape, below + 1]
+    first, second = _SAMPLE_AT[lane.curve, below], _SAMPLE_AT[lane.curve, below + 1]
     t = (first + (position - below) * (second - first)) / _SAMPLES
-    r, dr, _ = _curve(lane.shape, t, 0)
-    f, df, _ = _curve(lane.shape, t, 1)
+    r, dr, _ = _curve(lane.curve, t, 0)
+    f, df, _ = _curve(lane.curve, t, 1)
     east, south = _to_world_axes(lane, r, f)
     tangent_x, tangent_z = _to_world_axes(lane, dr, df)
-    return lane.x + east * lane.size, lane.z + south * lane.size, tangent_x, tangent_z
+    return lane.x + east * lane.tile_size, lane.z + south * lane.tile_size, tangent_x, tangent_z

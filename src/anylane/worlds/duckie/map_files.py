@@ -110,6 +110,8 @@ def _start(file: _MapFile) -> Start | None:
     if file.start_pose is None:
         return Start(file.start_tile)
     (i, j), ((x, _, z), heading) = file.start_tile, file.start_pose
+    if not (0 <= x < file.tile_size and 0 <= z < file.tile_size):
+        raise UserError(f"start_pose must lie on the start tile, so its x and z run from 0 to {file.tile_size:g}")
     return Start((i, j), (i * file.tile_size + x, j * file.tile_size + z, heading))
 
 

@@ -15,8 +15,8 @@ LOOKAHEAD = (0.1, 0.2, 0.3, 0.45, 0.6)  # m along the route
 OFFSET, ANGLE, CURVATURE, SPEED, TURN_RATE, FIRST_POINT = range(6)
 LABELS = FIRST_POINT + 2 * len(LOOKAHEAD)
 
-ENDINGS = ("running", "timeout", "off_lane", "off_road", "collision", "stalled")
-RUNNING, TIMEOUT, OFF_LANE, OFF_ROAD, COLLISION, STALLED = range(len(ENDINGS))
+ENDINGS = ("running", "off_lane", "off_road", "collision", "stalled")
+RUNNING, OFF_LANE, OFF_ROAD, COLLISION, STALLED = range(len(ENDINGS))
 
 ROBOT = np.dtype(
     [(name, np.float64) for name in ("x", "z", "heading", "left_speed", "right_speed", "speed", "turn_rate")]

@@ -20,7 +20,7 @@ class Survey:
         self._seed = seed
         lanes = self.world.atlas.lanes
         # Straights are common and easy; turning at a T is rare and hard. Approaches count as what they lead to.
-        rarity = np.select([lanes["shape"] == AHEAD, lanes["shape"] == SIDE_RIGHT], [1.0, 3.0], 2.0)
+        rarity = np.select([lanes["curve"] == AHEAD, lanes["curve"] == SIDE_RIGHT], [1.0, 3.0], 2.0)
         weights = np.maximum(rarity, (rarity + rarity[lanes["next"]]) / 2)
         self._cumulative = np.cumsum(weights) / weights.sum()
 

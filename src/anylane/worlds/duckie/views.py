@@ -54,7 +54,7 @@ class Renderer:
         self, rendering: str, envs: Array, drawn: Array, robots: Array, keys: Array, frames: Array,
         size: tuple[int, int], top: int,
     ) -> Array:  # fmt: skip
-        out = np.empty((len(envs), size[0] - top, size[1], 3), np.uint8)
+        out = np.empty((len(envs), (size[0] - top) * size[1] * 3), np.uint8)
         towns, cells, things = self._atlas.towns, self._atlas.cells, self._atlas.things
         if rendering != "randomized":
             envs, drawn, robots, keys, frames = (
@@ -70,8 +70,9 @@ class Renderer:
         if rendering == "top_down":
             towns, things = self._look_down(drawn, robots, size)
         flat = rendering == "segmented"
-        render_batch(envs, drawn, robots, keys, frames, towns, cells, things, flat, self._rows, self._solids, top, out)
-        return out
+        scene, scratch = (drawn, robots, keys, frames, towns, cells, things), (self._rows, self._solids)
+        render_batch(envs, *scene, flat, *scratch, top, size[1], out)
+        return out.reshape(len(envs), size[0] - top, size[1], 3)
 
     def _look_down(self, drawn: Array, robots: Array, size: tuple[int, int]) -> tuple[Array, Array]:
         """Hang each camera over its town, north up. Returns a copy of that town for each robot, with the robot in it."""

@@ -96,7 +96,6 @@ class DuckieWorld(World):
 
     def truth(self) -> dict[str, Array]:
         labels, robots = self.labels.copy(), self.robots.copy()
-        timed_out = (robots["ending"] == motion.RUNNING) & (self.steps >= self.episode_steps)
         return {
             "offset": labels[:, motion.OFFSET],
             "angle": labels[:, motion.ANGLE],
@@ -109,7 +108,7 @@ class DuckieWorld(World):
             "heading": math.pi - (math.pi - robots["heading"]) % math.tau,
             "dt": robots["dt"],
             "town": robots["town"],
-            "ending": _ENDING_NAMES[robots["ending"] + motion.TIMEOUT * timed_out],
+            "ending": _ENDING_NAMES[robots["ending"]],
         }
 
     def arrays(self) -> dict[str, Array]:

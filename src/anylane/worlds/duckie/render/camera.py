@@ -23,6 +23,9 @@ class Camera(NamedTuple):
     pixel_size: float
     first_u: float
     first_v: float
+    # The steepest rays of the frame, as sideways and as downwards travel for each unit forward
+    most_across: float
+    most_down: float
 
 
 @pixel
@@ -36,16 +39,22 @@ def make_camera(p: Record, robot: Record, height: int, width: int) -> Camera:
     x = f32(robot.view_x + p.camera_forward * math.cos(robot.view_heading))
     z = f32(robot.view_z - p.camera_forward * math.sin(robot.view_heading))
     pixel_size = TWO / f32(width)
+    half_width, half_height = HALF * f32(width - 1) * pixel_size, HALF * f32(height - 1) * pixel_size
+    edge_u, edge_v = half_width + abs(p.lens_centre_x) / HALF_WIDTH, half_height + abs(p.lens_centre_y) / HALF_WIDTH
+    focal = p.focal_length / HALF_WIDTH
+    corner_depth = max(focal * (ONE - p.lens_distortion * (edge_u * edge_u + edge_v * edge_v)), f32(1e-3))
     return Camera(
         (x, p.camera_height, z),
         add_scaled(scale(side, cos), below, sin),
         add_scaled(scale(below, cos), side, -sin),
         forward,
-        p.focal_length / HALF_WIDTH,
+        focal,
         p.lens_distortion,
         pixel_size,
-        HALF * f32(1 - width) * pixel_size - p.lens_centre_x / HALF_WIDTH,
-        HALF * f32(1 - height) * pixel_size - p.lens_centre_y / HALF_WIDTH,
+        -half_width - p.lens_centre_x / HALF_WIDTH,
+        -half_height - p.lens_centre_y / HALF_WIDTH,
+        edge_u / corner_depth,
+        edge_v / corner_depth,
     )
 
 

@@ -69,22 +69,24 @@ def shadow(light: Light, camera: Camera, direction: Vector, depth: float) -> flo
 
 
 @pixel
-def lit(light: Light, camera: Camera, direction: Vector, depth: float, colour: Colour, unshadowed: float) -> Colour:
-    offset = scale(direction, min(depth, _RANGE))
-    nearer = light.falloff * (offset[0] * light.towards[0] + offset[2] * light.towards[2])
-    room = unshadowed * min(max(ONE + nearer, f32(0.2)), TWO)
-
-    length_squared = dot(direction, direction)
-    per_length = ONE / math.sqrt(length_squared)
-    mirrored = dot((direction[0], -direction[1], direction[2]), light.towards) * per_length
+def with_glare(light: Light, camera: Camera, direction: Vector, depth: float, colour: Colour) -> Colour:
+    mirrored = dot((direction[0], -direction[1], direction[2]), light.towards) / math.sqrt(dot(direction, direction))
     lobe = max(ONE - (ONE - mirrored) * light.per_glare_size, ZERO)
     is_ground = camera.position[1] + depth * direction[1] < f32(0.001)
-    glare = light.glare * lobe * lobe if is_ground else ZERO
+    return add_scaled(colour, (ONE, ONE, ONE), light.glare * lobe * lobe if is_ground else ZERO)
 
-    beam = dot(direction, camera.forward) * per_length
-    led = beam * beam / (ONE + depth * depth * length_squared * light.per_led_reach_squared)
-    return (
-        (colour[0] + glare) * room * light.colour[0] + colour[0] * led * light.led[0],
-        (colour[1] + glare) * room * light.colour[1] + colour[1] * led * light.led[1],
-        (colour[2] + glare) * room * light.colour[2] + colour[2] * led * light.led[2],
+
+@pixel
+def led_light(light: Light, camera: Camera, direction: Vector, depth: float) -> float:
+    """The share of the LEDs' light that arrives: less to the sides, and less with distance."""
+    ahead, squared = dot(direction, camera.forward), dot(direction, direction)
+    return ahead * ahead / (squared * (ONE + depth * depth * squared * light.per_led_reach_squared))
+
+
+@pixel
+def lit(light: Light, direction: Vector, depth: float, colour: Colour, unshadowed: float, led: float) -> Colour:
+    nearer = min(depth, _RANGE) * light.falloff * (direction[0] * light.towards[0] + direction[2] * light.towards[2])
+    red, green, blue = add_scaled(
+        scale(light.led, led), light.colour, unshadowed * min(max(ONE + nearer, f32(0.2)), TWO)
     )
+    return colour[0] * red, colour[1] * green, colour[2] * blue

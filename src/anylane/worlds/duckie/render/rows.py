@@ -1,6 +1,7 @@
 """The CPU's way through a frame: short loops over one row, which stay in the first-level cache and vectorize."""
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 
 from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, pixel_loop, u32, u64
 from anylane.randomization.streams import random_bits, stream
@@ -16,11 +17,12 @@ from anylane.worlds.duckie.render.shading import FAR, Colour, Vector, add_scaled
 from anylane.worlds.duckie.render.solids import gather_solids, is_box, meet_box, meet_round, unpack
 
 MAX_SIDE = 1920
-LANES = 8  # loops run over whole vectors, since a scalar tail would cost more than the rest
+# Loops run over whole vectors, since a scalar tail would cost more than the rest.
+LANES = 16 if get_host_cpu_features().get("avx512f") else 8
 
 # One record holds every plane, so the compiler knows that they do not overlap.
-_PLANES = ("red", "green", "blue", "depth", "ray_x", "ray_y", "ray_z", "x", "z", "grain", "shade", "tape_left")
-_LENGTH = MAX_SIDE + 2 * MAX_SMEAR + LANES
+_PLANES = ("red", "green", "blue", "depth", "ray_x", "ray_y", "ray_z", "x", "z", "grain", "shade", "tape_left", "led")
+_LENGTH = MAX_SIDE + 2 * MAX_SMEAR + 16
 ROW = np.dtype([(name, np.float32, _LENGTH) for name in _PLANES] + [("cell", np.int32, _LENGTH)])
 ROWS_NEEDED = 4  # three for the vertical blur, and one for its result
 
@@ -158,14 +160,19 @@ def _draw_solids(row: Record, number: int, solids: Array, count: int) -> None:
 
 @pixel_loop
 def _illuminate(row: Record, count: int, camera: Camera, light: lights.Light) -> None:
+    for i in range(count):
+        row.shade[i], row.led[i] = ONE, ZERO
     if light.shadow_depth > 0:
         for i in range(count):
             row.shade[i] = lights.shadow(light, camera, _ray(row, i), row.depth[i])
-    else:
+    if light.led[1] > 0:
         for i in range(count):
-            row.shade[i] = ONE
+            row.led[i] = lights.led_light(light, camera, _ray(row, i), row.depth[i])
+    if light.glare > 0:
+        for i in range(count):
+            _set_colour(row, i, lights.with_glare(light, camera, _ray(row, i), row.depth[i], _colour(row, i)))
     for i in range(count):
-        _set_colour(row, i, lights.lit(light, camera, _ray(row, i), row.depth[i], _colour(row, i), row.shade[i]))
+        _set_colour(row, i, lights.lit(light, _ray(row, i), row.depth[i], _colour(row, i), row.shade[i], row.led[i]))
 
 
 @pixel
@@ -262,12 +269,12 @@ def _render(
 @kernel
 def render_batch(
     envs: Array, drawn: Array, robots: Array, keys: Array, frames: Array, towns: Array, cells: Array, things: Array,
-    flat: bool, rows: Array, solids: Array, top: int, out: Array,
+    flat: bool, rows: Array, solids: Array, top: int, width: int, out: Array,
 ) -> None:  # fmt: skip
-    """`out[k]` becomes the frame of environment `envs[k]`, without its first `top` rows."""
-    height, width = out.shape[1] + top, out.shape[2]
+    """`out[k]` becomes the frame of environment `envs[k]`, flattened and without its first `top` rows."""
+    height = out.shape[1] // (3 * width) + top
     for index, env in enumerate(envs):
-        robot, pixels = robots[env], out[index].reshape(-1)
+        robot, pixels = robots[env], out[index]
         town = towns[robot.town]
         _render(
             drawn[env],

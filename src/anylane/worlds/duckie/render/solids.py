@@ -38,15 +38,12 @@ def is_out_of_view(camera: Camera, thing: Record) -> bool:
     """A quick test that errs towards drawing."""
     offset = thing.x - camera.position[0], HALF * thing.height - camera.position[1], thing.z - camera.position[2]
     radius, ahead = thing.radius + HALF * thing.height, dot(offset, camera.forward)
-    edge = max(abs(camera.first_u), abs(camera.first_u + TWO))
-    corner = edge * edge + (abs(camera.first_v) + f32(0.7)) ** 2
-    nearest = max(camera.focal * (ONE - camera.distortion * corner), ZERO)
-    return (abs(dot(offset, camera.right)) - radius) * nearest > (ahead + radius) * edge
+    return abs(dot(offset, camera.right)) - radius > (ahead + radius) * camera.most_across
 
 
 @pixel
-def _slope_range(sides: Vector, side: float, depths: Vector, depth: float) -> tuple[float, float]:
-    """The extremes of side / depth over a box, given its centre and its half axes along both."""
+def _slope_range(sides: Vector, side: float, depths: Vector, depth: float, most: float) -> tuple[float, float]:
+    """The extremes of side / depth over a box, up to `most`, given its centre and its half axes along both."""
     low, high, any_low, any_high, is_cut = _WIDE, -_WIDE, False, False, False
     for corner in range(8):
         signs = f32(2 * (corner & 1) - 1), f32((corner & 2) - 1), f32((corner & 4) // 2 - 1)
@@ -54,7 +51,7 @@ def _slope_range(sides: Vector, side: float, depths: Vector, depth: float) -> tu
         slope = x / max(z, _NEAR)
         low, high = min(low, slope if z > _NEAR else _WIDE), max(high, slope if z > _NEAR else -_WIDE)
         any_low, any_high, is_cut = any_low | (x < ZERO), any_high | (x > ZERO), is_cut | (z <= _NEAR)
-    return (-_WIDE if is_cut & any_low else low), (_WIDE if is_cut & any_high else high)
+    return (-most if is_cut & any_low else max(low, -most)), (most if is_cut & any_high else min(high, most))
 
 
 @pixel
@@ -85,8 +82,11 @@ def _set_up(solid: Record, camera: Camera, thing: Record, part: int, height: int
     depths, depth = _components(axes, camera.forward), dot(centre, camera.forward)
     if depth + abs(depths[0]) + abs(depths[1]) + abs(depths[2]) <= _NEAR:
         return False
-    sideways = _slope_range(_components(axes, camera.right), dot(centre, camera.right), depths, depth)
-    downwards = _slope_range(_components(axes, camera.down), dot(centre, camera.down), depths, depth)
+    side, below = dot(centre, camera.right), dot(centre, camera.down)
+    sideways = _slope_range(_components(axes, camera.right), side, depths, depth, camera.most_across)
+    downwards = _slope_range(_components(axes, camera.down), below, depths, depth, camera.most_down)
+    if sideways[0] > sideways[1] or downwards[0] > downwards[1]:
+        return False
     solid.left, solid.right = _pixel_range(camera, sideways, downwards, camera.first_u, width)
     solid.top, solid.bottom = _pixel_range(camera, downwards, sideways, camera.first_v, height)
 

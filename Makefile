@@ -1,0 +1,49 @@
+# Every target sets up what it needs in .venv. Examples:
+#   make train ARGS="--seed 1"
+#   make train PYTHON=python3.12 TORCH_INDEX=<the address of a torch wheel index, such as its CPU one>
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: train test lint acceptance bench official docs
+
+train: $(VENV)/.core
+	$(BIN)/anylane train $(ARGS)
+
+test: $(VENV)/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.outside
+	$(BIN)/pytest -m acceptance $(ARGS)
+
+bench: $(VENV)/.official
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+official: $(VENV)/.official
+
+docs: $(VENV)/.core
+	$(BIN)/python docs/make_generated.py
+
+$(VENV)/.core: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "anylane needs Python 3.11 or later; name one with PYTHON=")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@echo "Installing into $(VENV); this takes a few minutes the first time."
+	$(INSTALL) $(if $(TORCH_INDEX),--no-deps --index-url $(TORCH_INDEX)) torch==2.13.0
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.official: $(VENV)/.%: $(VENV)/.core
+	$(INSTALL) --editable '.[$*]'
+	touch $@
+
+# The robot's ONNX Runtime and the CUDA compiler, each kept apart from the packages that it would replace
+$(VENV)/.outside: $(VENV)/.core
+	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(VENV)/outside/robot onnxruntime==1.19.2
+	touch $@
