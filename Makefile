@@ -43,7 +43,11 @@ $(VENV)/.dev $(VENV)/.official: $(VENV)/.%: $(VENV)/.core
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 
-# The robot's ONNX Runtime and the CUDA compiler, each kept apart from the packages that it would replace
+# For `acceptance`: the robot's ONNX Runtime and the CUDA compiler, each in an environment of its own
 $(VENV)/.outside: $(VENV)/.core
-	$(BIN)/python -m pip install --quiet --upgrade --no-deps --target $(VENV)/outside/robot onnxruntime==1.19.2
+	$(PYTHON) -m venv $(VENV)/outside/robot
+	$(VENV)/outside/robot/bin/pip install --quiet onnxruntime==1.19.2
+	$(PYTHON) -m venv $(VENV)/outside/cuda
+	$(VENV)/outside/cuda/bin/pip install --quiet --constraint constraints.txt 'numba-cuda[cu12]' gymnasium pydantic pyyaml
+	$(VENV)/outside/cuda/bin/pip install --quiet --no-deps --editable .
 	touch $@

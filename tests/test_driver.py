@@ -11,7 +11,7 @@ from helpers import started
 import anylane
 from anylane.control.controller import History
 from anylane.driver.export import export
-from anylane.driver.file import area_resize
+from anylane.driver.resize import area_resize
 
 
 def test_the_file_has_the_documented_interface(smoke_run):

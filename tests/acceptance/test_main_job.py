@@ -1,7 +1,6 @@
 """The default training, held to its targets in the official simulator."""
 
 import json
-import os
 import subprocess
 import sys
 from pathlib import Path
@@ -43,10 +42,8 @@ frame, memory, _ = (entry.shape for entry in session.get_inputs())
 feed = {"frame": np.random.default_rng(0).integers(0, 256, frame, "uint8"), "memory": np.zeros(memory, "float32")}
 print(json.dumps([onnxruntime.__version__, session.run(["action"], feed | {"dt": np.float32([1 / 30])})[0].tolist()]))
 """
-    environment = os.environ | {"PYTHONPATH": str(Path(sys.prefix, "outside", "robot"))}
-    version, action = json.loads(
-        subprocess.check_output([sys.executable, "-c", code, run.driver_file], env=environment)
-    )
+    python = Path(sys.prefix, "outside", "robot", "bin", "python")
+    version, action = json.loads(subprocess.check_output([python, "-c", code, run.driver_file]))
     driver = anylane.DriverFile(run)
     frame = np.random.default_rng(0).integers(0, 256, (*driver.frame_size, 3), "uint8")
     assert version.startswith("1.19.")

@@ -5,6 +5,7 @@ import warnings
 from importlib.metadata import version
 from pathlib import Path
 
+import onnxscript  # noqa: F401 (torch would import it only on export, after the wait for training)
 import torch
 
 from anylane.common.files import write_atomically

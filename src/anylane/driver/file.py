@@ -1,7 +1,6 @@
 """Runs a driver file, with ONNX Runtime and without torch."""
 
 import os
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +8,7 @@ import onnxruntime
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
+from anylane.driver.resize import area_resize
 
 FORMAT_VERSION = 1
 FILE_NAME = "driver.onnx"
@@ -75,19 +75,3 @@ class DriverFile:
         outputs = self.run(frame, self._memory, dt, wheel_speeds)
         self._memory = outputs["next_memory"]
         return outputs
-
-
-def area_resize(frame: Array, size: tuple[int, int]) -> Array:
-    """Each pixel becomes the mean of the area that it covers. Pillow's box filter does so only at whole ratios."""
-    height, width, _ = frame.shape
-    if (height, width) == size:
-        return frame
-    rows = _overlaps(height, size[0]) @ frame.reshape(height, -1).astype(np.float32)
-    return (_overlaps(width, size[1]) @ rows.reshape(size[0], width, 3) + 0.5).astype(np.uint8)
-
-
-@cache
-def _overlaps(before: int, after: int) -> Array:
-    edges = np.linspace(0, before, after + 1)
-    covered = np.clip(edges[:, None] - np.arange(before), 0, 1)
-    return (np.diff(covered, axis=0) * after / before).astype(np.float32)

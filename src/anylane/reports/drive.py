@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from anylane.common.compiled import Array
-from anylane.driver.file import DriverFile, area_resize
+from anylane.driver.file import DriverFile
+from anylane.driver.resize import area_resize
 from anylane.evaluation.policies import FilePolicy
 from anylane.evaluation.rollout import drive
 from anylane.perception.encoder import Encoder

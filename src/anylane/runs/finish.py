@@ -1,5 +1,7 @@
 """From trained weights to the driver file, its evaluation, a video and the report."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from rich.progress import Progress
 
 from anylane.common.files import write_atomically
@@ -23,15 +25,18 @@ def finish(run: Run, bars: Progress) -> None:
     file = DriverFile(run)
     bars.advance(bar)
 
-    results = {}
-    for name, randomization in CONDITIONS.items():
-        results[name] = evaluate(file, randomization=randomization, episodes=recipe.episodes)
-        bars.advance(bar)
+    # ONNX Runtime and the kernels release the interpreter lock, so threads use both cores.
+    with ThreadPoolExecutor(2) as pool:
+        filming = pool.submit(film_drive, file, driver.encoder, episodes=min(recipe.episodes, 4))
+        scoring = {
+            name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)
+            for name, randomization in CONDITIONS.items()
+        }
+        for job in (filming, *scoring.values()):
+            job.add_done_callback(lambda _: bars.advance(bar))
+    results, video = {name: job.result() for name, job in scoring.items()}, filming.result()
     run.write_metrics({name: result.as_dict() for name, result in results.items()})
-
-    video = film_drive(file, driver.encoder, episodes=min(recipe.episodes, 4))
     write_atomically(run.video_file, video)
-    bars.advance(bar)
 
     page = run_page(
         title=f"{recipe.recipe}, seed {recipe.seed}",

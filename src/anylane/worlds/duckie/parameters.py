@@ -43,7 +43,7 @@ TAPE_LAYOUT = (
 SURFACES = (
     _visual("white_brightness", "", 0.78, uniform(0.6, 1), _SHARE, "White tape"),
     _visual("white_warmth", "", 0.02, uniform(-0.1, 0.15), (-0.5, 0.5), "White tape, from bluish to cream"),
-    _visual("yellow_hue", "turn", 0.155, uniform(0.1, 0.18), _HUE, "Yellow tape"),
+    _visual("yellow_hue", "turn", 0.155, uniform(0.085, 0.18), _HUE, "Yellow tape"),
     _visual("yellow_saturation", "", 0.68, uniform(0.35, 1), _SHARE, "Yellow tape"),
     _visual("yellow_brightness", "", 0.78, uniform(0.55, 1), _SHARE, "Yellow tape"),
     _visual("red_hue", "turn", -0.01, uniform(-0.06, 0.04), _HUE, "Red tape"),
@@ -106,8 +106,9 @@ SENSOR = (
     _visual("noise", "", 0, log_uniform(0.002, 0.035, chance=0.7), (0, 0.5), "Deviation of pixel noise at 120 x 160"),
     _visual("blur", "px", 0, uniform(0, 6, chance=0.5), (0, 30), "Defocus, at a width of 640"),
     _visual("shutter_time", "s", 0, uniform(0, 0.033, chance=0.5), (0, 0.1), "Smears the frame in turns"),
-    _visual("bumper_height", "", 0, uniform(0.03, 0.2, chance=0.08), (0, 0.5), "Share of the frame hidden by the robot"),
+    _visual("bumper_height", "", 0, uniform(0.03, 0.3, chance=0.08), (0, 0.5), "Share of the frame hidden by the robot"),
     _visual("bumper_brightness", "", 0.9, uniform(0.05, 1), _SHARE, "The robot's bumper", {"bumper_height": 0.2}),
+    _visual("smudge_size", "", 0, uniform(0.05, 0.3, chance=0.1), _SHARE, "Width of dirt on the lens, in frame widths"),
 )
 # Table 2 of Béres (2021), widened to the robot that he measured (table 8) and to the logs of another.
 DYNAMICS = (

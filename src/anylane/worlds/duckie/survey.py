@@ -8,9 +8,10 @@ from anylane.randomization.streams import episode_keys
 from anylane.worlds.duckie.lanes import AHEAD, SIDE_RIGHT
 from anylane.worlds.duckie.world import DuckieWorld, generated_towns
 
-# Most poses are those of a fair driver. The rest reach well outside the lane, so that a driver can find its way back.
-_LOST_SHARE = 0.2
-_USUAL_DEVIATION, _LOST_LIMIT = (0.03, 0.17), (0.2, 0.8)  # offset in m, angle in rad
+# Most poses are those of a fair driver. The rest reach over the kerb and across the oncoming lane, so that a driver can
+# find its way back. Each pair is an offset in m and an angle in rad.
+_LOST_SHARE = 0.25
+_USUAL_DEVIATION, _LOST_LOW, _LOST_HIGH = (0.03, 0.17), (-0.3, -0.8), (0.18, 0.8)
 _TURN_RATE_DEVIATION = 1.5  # rad/s, for motion blur
 
 
@@ -29,7 +30,7 @@ class Survey:
         world, batch = self.world, self.world.num_envs
         rng = np.random.default_rng([self._seed, number])
         world.reset(world.all, episode_keys(np.full(batch, self._seed), number * batch + world.all))
-        usual, lost = rng.normal(0, _USUAL_DEVIATION, (batch, 2)), rng.uniform(-1, 1, (batch, 2)) * _LOST_LIMIT
+        usual, lost = rng.normal(0, _USUAL_DEVIATION, (batch, 2)), rng.uniform(_LOST_LOW, _LOST_HIGH, (batch, 2))
         poses = np.where(rng.random((batch, 1)) < _LOST_SHARE, lost, usual)
         world.sampler.records["start_offset"], world.sampler.records["start_angle"] = poses.T
         world.place(world.all, np.searchsorted(self._cumulative[:-1], rng.random(batch)), rng.random(batch))

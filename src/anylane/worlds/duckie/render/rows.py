@@ -230,7 +230,8 @@ def _render(
     tape = tapes.make_tape(p, ground.per_metre)
     even, linear = lights.is_even(p), sensors.is_linear(p)
     even_light = pick(even, light.colour, (ONE, ONE, ONE))
-    sensor = sensors.make_sensor(p, robot, camera, even_light, u32(random_bits(key, _NOISE, frame)), height, width)
+    noise_seed = u32(random_bits(key, _NOISE, frame))
+    sensor = sensors.make_sensor(p, robot, camera, even_light, seed, noise_seed, height, width)
     in_view = gather_solids(solids, things, town, camera, light.towards, p.object_tint, seed, flat, height, width)
     last_solid_row = 0
     for index in range(in_view):
@@ -252,9 +253,9 @@ def _render(
                 _furnish(row, count, camera, room)
             if number < last_solid_row:
                 _draw_solids(row, number, solids, in_view)
-            if p.bumper_height > 0:
+            if p.bumper_height > 0 or p.smudge_size > 0:
                 for i in range(count):
-                    _set_colour(row, i, sensors.behind_bumper(sensor, camera, i32(number), i32(i), _colour(row, i)))
+                    _set_colour(row, i, sensors.obstructed(sensor, camera, i32(number), i32(i), _colour(row, i)))
             if not even:
                 _illuminate(row, count, camera, light)
         done = number - 1

@@ -1,11 +1,22 @@
-"""From light to bytes: the bumper, vignette, exposure, white balance, tone curve and noise."""
+"""From light to bytes: obstructions, vignette, exposure, white balance, tone curve and noise."""
 
 import math
 from typing import NamedTuple
 
-from anylane.common.compiled import HALF, ONE, ZERO, Record, f32, i32, pixel
+from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, i32, pixel
 from anylane.worlds.duckie.render.camera import HALF_WIDTH, Camera, image_point
-from anylane.worlds.duckie.render.shading import Colour, byte, grid_bits, pick, saturate, scale
+from anylane.worlds.duckie.render.shading import (
+    Colour,
+    Vector,
+    blend,
+    byte,
+    grid_bits,
+    pick,
+    saturate,
+    scale,
+    scramble,
+    warm_white,
+)
 
 MAX_SMEAR = 16  # pixels to either side
 
@@ -18,7 +29,10 @@ class Sensor(NamedTuple):
     noise: float
     seed: int
     bumper: Colour
-    bumper_top: float
+    bumper_top: float  # at the sides
+    bumper_bend: float
+    smudge: Vector  # u, v and one over its radius squared
+    smudge_colour: Colour
     # Blur is a tap to each side. Along a row, the taps move apart as it grows.
     vertical_blur: float
     horizontal_blur: float
@@ -26,11 +40,14 @@ class Sensor(NamedTuple):
 
 
 @pixel
-def make_sensor(p: Record, robot: Record, camera: Camera, light: Colour, seed: int, height: int, width: int) -> Sensor:
+def make_sensor(
+    p: Record, robot: Record, camera: Camera, light: Colour, seed: int, noise_seed: int, height: int, width: int
+) -> Sensor:
     defocus = p.blur / (HALF_WIDTH * camera.pixel_size)
     smear = abs(f32(robot.view_turn_rate)) * p.shutter_time * camera.focal / camera.pixel_size
     variance = (defocus * defocus + smear * smear) * f32(1 / 12)  # of boxes that wide, in pixels
     distance = min(i32(math.sqrt(f32(1.5) * variance)) + 1, MAX_SMEAR)
+    dirt = scramble(seed)
     return Sensor(
         scale((light[0] * p.red_gain, light[1], light[2] * p.blue_gain), p.exposure),
         p.haze,
@@ -38,9 +55,12 @@ def make_sensor(p: Record, robot: Record, camera: Camera, light: Colour, seed: i
         p.contrast,
         # The sum of two uniform numbers has a deviation of 1/√6, and larger pixels average more of it away.
         p.noise * f32(6**0.5) * f32(width / 160),
-        seed,
+        noise_seed,
         (p.bumper_brightness, p.bumper_brightness, p.bumper_brightness),
         camera.first_v + (f32(height) * (ONE - p.bumper_height) - HALF) * camera.pixel_size,
+        f32(0.7) * p.bumper_height,
+        (TWO * byte(dirt, 0) - ONE, byte(dirt, 1) - f32(0.3), ONE / max(p.smudge_size * p.smudge_size, f32(1e-12))),
+        warm_white(f32(0.5) * byte(dirt, 2), byte(dirt, 3) * byte(dirt, 3)),
         min(defocus * defocus * f32(1 / 24), f32(1 / 3)),
         min(HALF * variance / f32(distance * distance), f32(1 / 3)),
         distance,
@@ -54,9 +74,14 @@ def is_linear(p: Record) -> bool:
 
 
 @pixel
-def behind_bumper(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colour) -> Colour:
+def obstructed(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colour) -> Colour:
+    """By the robot's own bumper, and by dirt on the lens."""
     u, v = image_point(camera, row, column)
-    return pick(v + f32(0.12) * (u * u - ONE) > sensor.bumper_top - f32(0.06), sensor.bumper, colour)
+    colour = pick(v + sensor.bumper_bend * (u * u - ONE) > sensor.bumper_top, sensor.bumper, colour)
+    across, down = u - sensor.smudge[0], v - sensor.smudge[1]
+    return blend(
+        colour, sensor.smudge_colour, saturate(f32(3) * (ONE - (across * across + down * down) * sensor.smudge[2]))
+    )
 
 
 @pixel

@@ -1,8 +1,10 @@
 """Small pieces of arithmetic that several stages use."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
+from numba.extending import overload
 
 from anylane.common.compiled import HALF, ONE, ZERO, f32, i32, pixel, u32
 
@@ -12,9 +14,13 @@ Colour: TypeAlias = tuple[float, float, float]
 FAR = f32(1000)  # the depth of the sky
 
 
-@pixel
 def floor(x: float) -> float:
-    return np.floor(x)
+    return f32(math.floor(x))
+
+
+# On the CPU `math.floor` goes through a 64-bit integer, which does not vectorize, and CUDA lacks `np.floor`.
+overload(floor, target="cpu")(lambda x: lambda x: np.floor(x))
+overload(floor, target="generic")(lambda x: lambda x: math.floor(x))
 
 
 @pixel
@@ -70,17 +76,17 @@ def warm_white(warmth: float, brightness: float) -> Colour:
     return scale((ONE + min(warmth, ZERO), ONE - HALF * abs(warmth), ONE - max(warmth, ZERO)), brightness)
 
 
-# Random bits go through NumPy's functions, since Numba's operators would widen them to 64 bits.
+# Shifts go through NumPy's functions, since Numba's operators would widen them to 64 bits.
 @pixel
 def scramble(number: int) -> int:
-    bits = np.multiply(u32(number), u32(0x9E3779B1))
-    bits = np.multiply(np.bitwise_xor(bits, np.right_shift(bits, u32(15))), u32(0x85EBCA6B))
+    bits = u32(u32(number) * u32(0x9E3779B1))
+    bits = u32(np.bitwise_xor(bits, np.right_shift(bits, u32(15))) * u32(0x85EBCA6B))
     return np.bitwise_xor(bits, np.right_shift(bits, u32(13)))
 
 
 @pixel
 def grid_bits(a: int, b: int, seed: int) -> int:
-    return scramble(np.add(np.add(u32(a), np.left_shift(u32(b), u32(13))), u32(seed)))
+    return scramble(u32(u32(a) + np.left_shift(u32(b), u32(13)) + u32(seed)))
 
 
 @pixel
