@@ -56,6 +56,6 @@ examples = {
     step: (sampler._rules, sampler._numbers, sampler.values, *state, *world.atlas.arrays),
     pixel: (sampler.records, world.robots, towns, cells, things, *scratch),
 }
-with mock.patch("numba.cuda.dispatcher.get_current_device", lambda: SimpleNamespace(compute_capability=(9, 0))):
+with mock.patch("numba.cuda.dispatcher.get_current_device", return_value=SimpleNamespace(compute_capability=(9, 0))):
     ptx = {f.__name__: cuda.compile_ptx(f, tuple(map(typeof, values)), cc=(9, 0))[0] for f, values in examples.items()}
 print(json.dumps({name: text.count("\n") for name, text in ptx.items()}))

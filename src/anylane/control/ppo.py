@@ -10,10 +10,10 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
-from anylane.learning.trainer import Trainer
 from anylane.control.controller import Controller, History, hidden_layers
 from anylane.control.settings import ControlSettings
 from anylane.control.task import SteeringTask
+from anylane.learning.trainer import Trainer
 from anylane.randomization.settings import Layers
 from anylane.randomization.streams import derive_seed
 
@@ -81,7 +81,7 @@ class ControlTrainer(Trainer):
         self._ppo.policy.log_std.fill_(math.log(first) + progress * math.log(last / first))
         self._ppo._last_obs = self._task.observations.copy()
         self._ppo._last_episode_starts = self._task.world.steps == 0
-        self._ppo.learn(self._round_steps, log_interval=None, reset_num_timesteps=False)
+        self._ppo.learn(self._round_steps, reset_num_timesteps=False)
         return {"steps": (number + 1) * self._round_steps, **self._task.take_averages()}
 
     def result(self) -> Controller:

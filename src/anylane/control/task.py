@@ -48,7 +48,7 @@ class SteeringTask(BatchVecEnv):
         self._no_info: dict[str, Any] = {}
 
     def arrays(self) -> dict[str, Array]:
-        own = {"observations": self.observations, "memory": self.memory, "errors": self._errors}
+        own: dict[str, Array] = {"observations": self.observations, "memory": self.memory, "errors": self._errors}
         return self._episodes.arrays() | own | {"steering": self._steering}
 
     def reset(self) -> Array:

@@ -70,8 +70,8 @@ class WorldVecEnv(BatchVecEnv):
                 infos[env]["episode"] = {"r": self._returns[env].item(), "l": world.steps[env].item()}
             self._episodes.begin(ended)
             self._returns[ended], observations[ended] = 0, world.observe(ended)
-            for env, info in zip(ended, self._episodes.infos(ended), strict=True):
-                self.reset_infos[env] = info
+            for index, info in zip(ended.tolist(), self._episodes.infos(ended), strict=True):
+                self.reset_infos[index] = info
         return observations, reward.astype(np.float32), done, infos
 
     def get_images(self) -> list[Array | None]:

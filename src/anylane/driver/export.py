@@ -4,6 +4,7 @@ import logging
 import warnings
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import onnxscript  # noqa: F401 (torch would import it only on export, after the wait for training)
 import torch
@@ -34,7 +35,8 @@ def export(driver: Driver, path: Path, world: str, rate: int) -> None:
     model.ir_version = _IR_VERSION
     graph = model.graph
     # The exporter leaves stack traces everywhere, with the paths of this machine in them.
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    for part in parts:
         del part.metadata_props[:]
     model.producer_name, model.producer_version = "anylane", version("anylane")
     for key, value in {"format_version": FORMAT_VERSION, "world": world, "rate": rate}.items():

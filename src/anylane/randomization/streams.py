@@ -1,6 +1,6 @@
 """Random numbers without state: a hash of the episode's key, a stream's name and a counter.
 
-So each environment and each concern has its own stream, no draw can shift another, and a checkpoint needs only the keys.
+So each environment and concern has its own stream, no draw can shift another, and a checkpoint needs only the keys.
 """
 
 import math

@@ -1,6 +1,6 @@
 """From trained weights to the driver file, its evaluation, a video and the report."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from rich.progress import Progress
 
@@ -32,8 +32,8 @@ def finish(run: Run, bars: Progress) -> None:
             name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)
             for name, randomization in CONDITIONS.items()
         }
-        for job in (filming, *scoring.values()):
-            job.add_done_callback(lambda _: bars.advance(bar))
+        for _ in as_completed([filming, *scoring.values()]):
+            bars.advance(bar)
     results, video = {name: job.result() for name, job in scoring.items()}, filming.result()
     run.write_metrics({name: result.as_dict() for name, result in results.items()})
     write_atomically(run.video_file, video)

@@ -47,7 +47,7 @@ def train(
     if run and run.config_file.exists() and not resume:
         raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
     given = {"seed": seed, "episodes": episodes, "randomization": randomization}
-    given |= {"perception": perception, "control": control}  # type: ignore[dict-item]
+    given |= {"perception": perception, "control": control}
     resolved = resolve(recipe, preset, {name: value for name, value in given.items() if value is not None}, stored)
     chosen_device = _choose_device(device)
 

@@ -12,7 +12,7 @@ LANE_LIMIT = 0.15  # m from the lane's centre at which an episode ends
 
 def steering_to_duties(steering: Numbers) -> tuple[Numbers, Numbers]:
     """Equation 4.6: left and right duty, as fast as the turn allows. For floats, arrays and tensors alike."""
-    mean = 1 / (1 + abs(steering))  # type: ignore[arg-type,var-annotated]
+    mean = 1 / (1 + abs(steering))  # type: ignore[arg-type]
     return mean * (1 + steering), mean * (1 - steering)  # type: ignore[operator]
 
 

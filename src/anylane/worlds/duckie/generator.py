@@ -7,7 +7,7 @@ does: two meet in a straight or a curve, three or four in an intersection.
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
 
@@ -72,7 +72,7 @@ def _road_edges(rng: random.Random) -> dict[tuple[int, int], set[int]]:
     return edges
 
 
-def _thing(rng: random.Random, weights: dict[str, float], i: float, j: float, heading: float) -> Thing:
+def _thing(rng: random.Random, weights: Mapping[str, float], i: float, j: float, heading: float) -> Thing:
     kind = rng.choices(list(weights), list(weights.values()))[0]
     height = KINDS[kind].height * rng.uniform(0.6 if kind in ("house", "building") else 0.8, 1.25)
     return Thing(kind, i * STANDARD_TILE_SIZE, j * STANDARD_TILE_SIZE, heading, height)

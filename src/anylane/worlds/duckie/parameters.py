@@ -54,7 +54,7 @@ SURFACES = (
     _visual("road_saturation", "", 0.12, uniform(0, 0.25), _SHARE, "Road"),
     _visual("road_brightness", "", 0.21, uniform(0.07, 0.42), _SHARE, "Road"),
     _visual("road_grain", "", 0.12, uniform(0, 0.25), _SHARE, "Contrast of the road's texture"),
-    _visual("grain_size", "m", 0.004, log_uniform(0.002, 0.012), (0.001, 0.5), "Size of the road's and verge's texture"),
+    _visual("grain_size", "m", 0.004, log_uniform(0.002, 0.012), (0.001, 0.5), "Texture of the road and verge"),
     _visual("road_stains", "", 0, uniform(0, 0.5, chance=0.4), _SHARE, "Contrast of stains and dust"),
     _visual("tile_contrast", "", 0.12, uniform(0, 0.3), _SHARE, "How much tiles differ in brightness"),
     _visual("tile_seams", "", 0, uniform(-0.7, 0.4, chance=0.5), (-1, 2), "Joints between tiles, dark or light"),
@@ -106,7 +106,7 @@ SENSOR = (
     _visual("noise", "", 0, log_uniform(0.002, 0.035, chance=0.7), (0, 0.5), "Deviation of pixel noise at 120 x 160"),
     _visual("blur", "px", 0, uniform(0, 6, chance=0.5), (0, 30), "Defocus, at a width of 640"),
     _visual("shutter_time", "s", 0, uniform(0, 0.033, chance=0.5), (0, 0.1), "Smears the frame in turns"),
-    _visual("bumper_height", "", 0, uniform(0.03, 0.3, chance=0.08), (0, 0.5), "Share of the frame hidden by the robot"),
+    _visual("bumper_height", "", 0, uniform(0.03, 0.3, chance=0.08), (0, 0.5), "Share of the frame behind the robot"),
     _visual("bumper_brightness", "", 0.9, uniform(0.05, 1), _SHARE, "The robot's bumper", {"bumper_height": 0.2}),
     _visual("smudge_size", "", 0, uniform(0.05, 0.3, chance=0.1), _SHARE, "Width of dirt on the lens, in frame widths"),
 )

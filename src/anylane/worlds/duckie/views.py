@@ -75,7 +75,7 @@ class Renderer:
         return out.reshape(len(envs), size[0] - top, size[1], 3)
 
     def _look_down(self, drawn: Array, robots: Array, size: tuple[int, int]) -> tuple[Array, Array]:
-        """Hang each camera over its town, north up. Returns a copy of that town for each robot, with the robot in it."""
+        """Hang each camera over its town, north up. Returns a copy of that town for each robot, which stands in it."""
         towns, things = self._atlas.towns[robots["town"]], []
         for robot, town in zip(robots, self._atlas.towns[robots["town"]], strict=True):
             itself = Thing("duckiebot", robot["x"], robot["z"], robot["heading"], KINDS["duckiebot"].height)

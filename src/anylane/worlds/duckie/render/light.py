@@ -6,6 +6,7 @@ from typing import NamedTuple
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
 from anylane.worlds.duckie.render.camera import Camera
 from anylane.worlds.duckie.render.shading import (
+    FAR,
     Colour,
     Vector,
     add_scaled,
@@ -65,7 +66,7 @@ def shadow(light: Light, camera: Camera, direction: Vector, depth: float) -> flo
     x, y, z = add_scaled(camera.position, direction, min(depth, _RANGE))
     a, b = x - y * light.towards[0], z - y * light.towards[2]
     cover = blotches(a * light.shadow_frequency + light.shadow_shift, b * light.shadow_frequency - light.shadow_shift)
-    return ONE - light.shadow_depth * saturate(cover * light.shadow_sharpness)
+    return ONE - light.shadow_depth * saturate(cover * light.shadow_sharpness) if depth < FAR else ONE
 
 
 @pixel

@@ -6,11 +6,11 @@ from llvmlite.binding import get_host_cpu_features
 from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, pixel_loop, u32, u64
 from anylane.randomization.streams import random_bits, stream
 from anylane.worlds.duckie.atlas import BEYOND, CURVE, STRAIGHT
-from anylane.worlds.duckie.render import tape as tapes
 from anylane.worlds.duckie.render import ground as grounds
 from anylane.worlds.duckie.render import light as lights
 from anylane.worlds.duckie.render import room as rooms
 from anylane.worlds.duckie.render import sensor as sensors
+from anylane.worlds.duckie.render import tape as tapes
 from anylane.worlds.duckie.render.camera import Camera, make_camera, ray, row_meets_ground
 from anylane.worlds.duckie.render.sensor import MAX_SMEAR
 from anylane.worlds.duckie.render.shading import FAR, Colour, Vector, add_scaled, pick, scale
