@@ -88,3 +88,10 @@ def test_wrong_files_are_refused(smoke_run, tmp_path):
         onnx.save(model, path)
         with pytest.raises(anylane.UserError, match=message):
             anylane.evaluate(path)
+
+
+@pytest.mark.parametrize("dt", [np.nan, 0, -1])
+def test_a_senseless_dt_counts_as_the_nominal_one(smoke_run, dt):
+    frame = started().observe(np.arange(1))[0]
+    ours, usual = anylane.DriverFile(smoke_run)(frame, dt), anylane.DriverFile(smoke_run)(frame)
+    np.testing.assert_allclose(ours["next_memory"], usual["next_memory"], atol=1e-6)

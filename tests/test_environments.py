@@ -1,3 +1,5 @@
+import copy
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -133,6 +135,8 @@ def test_a_bad_action_is_refused_and_changes_nothing(action):
         {"randomization": "everything"},
         {"autoreset_mode": "never"},
         {"map": []},
+        {"randomisation": "all"},
+        {"randomization": {"right_motor_speed": 0.1}},
     ],
 )
 def test_bad_options_are_refused(options):
@@ -149,3 +153,22 @@ def test_memory_levels_off_over_thousands_of_resets():
     held, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert held < 200_000
+
+
+def test_stepping_before_a_reset_is_an_error():
+    for envs in (gym.make_vec(ID, 2), anylane.make_sb3(ID, 2)):
+        with pytest.raises(gym.error.ResetNeeded):
+            envs.step(np.zeros((2, 1)))
+        with pytest.raises(gym.error.ResetNeeded):
+            envs.world.render(envs.world.all, "canonical")
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_as_the_original_does(clone):
+    env = gym.make(ID, randomization="all", **SMALL)
+    env.reset(seed=0)
+    twin = clone(env)
+    for _ in range(2):
+        for _ in range(10):
+            assert np.array_equal(env.step([0.1])[0], twin.step([0.1])[0])
+        assert np.array_equal(env.reset()[0], twin.reset()[0])

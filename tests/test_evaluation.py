@@ -1,12 +1,15 @@
 import math
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from helpers import RING_YAML, pursue
 
 import anylane
 from anylane.evaluation.metrics import measure
+from anylane.evaluation.protocol import HELD_OUT_TOWNS
 from anylane.evaluation.rollout import Trajectory
+from anylane.worlds.duckie.world import generated_towns
 
 
 def test_metrics_by_hand():
@@ -73,3 +76,10 @@ def test_episodes_are_dealt_to_the_maps(tmp_path):
 def test_a_bad_action_gives_an_error_and_no_score(action):
     with pytest.raises(anylane.UserError):
         anylane.evaluate(lambda _: action, episodes=1)
+
+
+def test_evaluation_is_held_out_from_the_default_environment():
+    frames, env = [], gym.make("anylane/Duckie-v0")
+    anylane.evaluate(lambda frame: frames.append(frame) or 1, episodes=1)
+    assert not np.array_equal(frames[0], env.reset(seed=0)[0])
+    assert not {town.name for town in generated_towns(HELD_OUT_TOWNS)} & {town.name for town in generated_towns(0)}

@@ -67,6 +67,11 @@ _BLOCKED = "objects:\n- {kind: house, pos: [1.5, 0.5], height: 1.5}"
             RING_YAML + "start_tile: [1, 2]\nobjects: [{kind: bus, pos: [1.5, 1.7]}]",
             "blocked: objects stand on tile (1, 2)",
         ),
+        (
+            RING_YAML + "start_tile: [1, 2]\nstart_pose: [[0.3, 0, 0.4], 0]\nobjects: [{kind: bus, pos: [1.5, 1.7]}]",
+            "blocked",
+        ),
+        ("tile_size: 0.585\ntiles: [[straight/E, grass, straight/E]]", "disconnected at tile (0, 0)"),
         (RING_YAML.replace("grass", "gras"), "tile (1, 1): unknown kind of tile 'gras'; did you mean 'grass'"),
         (RING_YAML.replace("straight/S", "straight/X"), "tile (0, 1): unknown orientation"),
         (RING_YAML.replace("0.585", "0,585"), "write decimals with a point"),
@@ -114,3 +119,12 @@ def test_generated_towns_can_be_driven_without_touching_anything():
         _, terminated, truncated = world.step(world.all, pursue(world.observe(world.all)))
         assert not terminated.any()
     assert truncated.all()
+
+
+def test_a_road_may_leave_the_map_and_starts_face_away_from_its_near_end(write):
+    world = started(16, map=write("tile_size: 0.585\ntiles: [[" + "straight/E, " * 4 + "]]"), observation="state")
+    for step in range(200):
+        terminated = world.step(world.all, pursue(world.observe(world.all)))[1]
+        assert not (step < 90 and terminated.any())
+        assert (abs(world.truth()["lookahead"][~terminated, -1, 0] - 0.6) < 0.03).all()
+    assert set(world.truth()["ending"]) == {"off_road"}

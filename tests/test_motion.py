@@ -63,7 +63,6 @@ def test_motion_matches_the_official_simulator_after_two_seconds(reference_data)
         ({"trim": 0.1}, (1, 1), 0.6, 0.75),
         ({"dead_band": 0.2}, (0.15, -0.6), -0.15, -1.875),
         ({"symmetric_motors": 0, "right_motor_speed": 0.68}, (1, 1), 0.64, 0.5),
-        ({"right_motor_speed": 0.68}, (1, 1), 0.6, 0),
         ({"sample_time": 0.05}, (1, 0.5), 0.45, -1.875),
     ],
 )

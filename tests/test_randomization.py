@@ -96,7 +96,8 @@ def test_a_file_overlays_and_a_group_name_replaces(tmp_path):
     assert str(default.overlay(["visual", "dynamics"])) == "all"
     assert str(default.overlay([str(motors), "visual"])) == "visual, mass=3 to 4"
     assert str(default.overlay([motors, "none"])) == "none"
-    assert str(BASE.overlay(default.written()).overlay("visual")) == "visual"
+    assert str(default.overlay(motors).overlay("visual")) == "visual, mass=3 to 4"
+    assert str(BASE.overlay("mass=010")) == "none, mass=10"
 
 
 def test_flags_files_and_mappings_agree(tmp_path):
@@ -118,8 +119,11 @@ def test_the_written_form_draws_the_same():
         ("mass: [3, 1]", "mass: the low end 3 is above the high end 1"),
         ("mass: [1,5, 2,5]", "mass: uniform takes two numbers, not 4; write decimals with a point"),
         ("mass: 1,5", "write decimals with a point"),
-        ("mass: [1, .inf]", "finite"),
-        ("mass: .nan", "finite"),
+        ("mass: [1, inf]", "finite"),
+        ("mass: nan", "finite"),
+        ("mass: off", "valid number"),
+        ("mass: (1, 2)", "square brackets"),
+        ("mass: {uniform: [1, 2], chance: 0,5}", "without commas"),
         ("mass:", "valid number"),
         ("mass: [1, 2000]", "2000 is outside the limits, 0.001 to 1000 kg"),
         ("tint: {log_uniform: [0, 1]}", "positive"),

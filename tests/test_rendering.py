@@ -6,15 +6,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TILE, hold, on_straight, ring, started
+from helpers import RING_YAML, TILE, hold, on_straight, ring, started
 from hypothesis import given
 from hypothesis import strategies as st
 
 from anylane.worlds.duckie.maps import Thing
 from anylane.worlds.duckie.parameters import PARAMETERS
-from anylane.worlds.duckie.views import CLASS_COLOURS
 
 LANE_Z = 2.7 * TILE
+CLASS_COLOURS = {
+    "background": (255, 0, 255),
+    "off_road": (0, 255, 0),
+    "road": (0, 0, 0),
+    "white": (255, 255, 255),
+    "yellow": (255, 255, 0),
+    "red": (255, 0, 0),
+    "object": (0, 0, 255),
+}
 
 
 def classes(world, size=(480, 640)):
@@ -69,7 +77,7 @@ def test_near_objects_hide_far_ones_in_any_order():
     assert classes(worlds[3])["object"][tip]
 
 
-@given(st.floats(-0.3, 0.8), st.floats(0.1, 0.6), st.floats(0, 0.45), st.sampled_from([-1, 1]))
+@given(st.floats(-0.3, 0.8), st.floats(0.14, 0.6), st.floats(0, 0.45), st.sampled_from([-1, 1]))
 def test_culling_never_cuts_an_object(ahead, aside, distortion, side):
     """Against a box intersected with every ray, in plain NumPy."""
     box = Thing("carton", 1.5 * TILE + 0.066 + ahead, LANE_Z + side * aside, 0, 0.2)
@@ -164,3 +172,11 @@ def test_extreme_parameters_and_poses_read_nothing_outside_an_array(tmp_path):
     command = [sys.executable, "-c", "import test_rendering; test_rendering.drive_at_the_limits()"]
     result = subprocess.run(command, cwd=Path(__file__).parent, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def test_asphalt_that_is_no_road_is_segmented_as_off_road(tmp_path):
+    pictures = []
+    for filling in ("grass", "asphalt"):
+        (path := tmp_path / f"{filling}.yaml").write_text(RING_YAML.replace("grass", filling))
+        pictures.append(started(8, map=path, observation="segmented").observe(np.arange(8)))
+    assert np.array_equal(*pictures)

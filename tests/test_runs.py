@@ -139,7 +139,8 @@ def test_a_config_is_a_recipe_for_the_same_run(smoke_run):
         ("control: {width: 0}", "control.width"),
         ("control: {exploration: [0.3, 0]}", "control.exploration"),
         ("control: 5", "name: value"),
-        ("perception: {frame_size: [12, 12], channels: []}", "perception.channels"),
+        ("perception: {channels: []}", "perception.channels"),
+        ("perception: {frame_size: [40, 80]}", "not the camera's shape"),
         ("recipe: ducky", "did you mean 'duckie'"),
         ("preset: fast", "unknown preset"),
         ("format_version: 2", "upgrade"),
@@ -159,3 +160,29 @@ def test_metrics_are_strict_json(smoke_run):
         "nominal",
         "randomized",
     }
+
+
+@pytest.mark.parametrize(
+    ("layers", "expected"),
+    [({"groups": ["visual"]}, "visual"), ("none", "none"), (["none", "groups=dynamics", "trim=0"], "dynamics, trim=0")],
+)
+def test_a_recipe_keeps_what_its_layers_say(layers, expected):
+    assert str(resolve(None, None, {"randomization": layers}, None).ranges) == expected
+
+
+def test_a_preset_flag_resizes_a_file_that_spells_out_its_sizes(smoke_run, tmp_path):
+    quick = resolve(None, None, {}, None)
+    assert resolve(smoke_run.config_file, "quick", {}, None) == quick
+    Run(tmp_path).write_recipe(quick.changed({"control": {"centring": 9}}))
+    resized = resolve(Run(tmp_path).config_file, "smoke", {}, None)
+    assert resized == smoke_run.recipe.changed({"control": {"centring": 9}})
+
+
+def test_a_parameter_that_a_stored_run_does_not_name_stays_nominal(smoke_run):
+    ranges = {name: value for name, value in smoke_run.recipe.randomization.items() if name != "glare"}
+    stored = smoke_run.recipe.model_copy(update={"randomization": ranges})
+    assert str(resolve(None, None, {"randomization": []}, stored).ranges) == "all, glare=0"
+
+
+def test_a_runs_config_is_a_randomization(smoke_run):
+    assert anylane.evaluate(smoke_run, randomization=smoke_run.config_file, episodes=1).randomization == "all"

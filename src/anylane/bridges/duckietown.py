@@ -67,6 +67,8 @@ class OfficialDuckieWorld(DuckieWorld):
             midway = robot["heading"] + turn / 2
             ahead = (x - robot["x"]) * math.cos(midway) - (z - robot["z"]) * math.sin(midway)
             robot["speed"], robot["turn_rate"] = ahead / robot["dt"], turn / robot["dt"]
+            sweep = robot["turn_rate"] * self.sampler.records["wheel_distance"][env] / 2
+            robot["left_speed"], robot["right_speed"] = robot["speed"] - sweep, robot["speed"] + sweep
             robot["x"], robot["z"], robot["heading"] = x, z, robot["heading"] + turn
             robot["time"] += robot["dt"]
         motion.referee_batch(envs, self.robots, self.labels, *self.atlas.arrays)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 
 import tyro
 
@@ -18,6 +19,9 @@ _COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    if list(sys.argv[1:] if arguments is None else arguments) == ["--version"]:
+        print(version("anylane"))
+        return
     try:
         tyro.extras.subcommand_cli_from_dict(
             _COMMANDS,  # type: ignore[arg-type]
@@ -33,5 +37,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         sys.exit(f"anylane: {error.filename}: {error.strerror}" if error.filename else f"anylane: {error}")
     except KeyboardInterrupt:
-        print("anylane: interrupted; `train --resume --out DIR` continues a run", file=sys.stderr)
+        print("anylane: interrupted", file=sys.stderr)
         sys.exit(130)

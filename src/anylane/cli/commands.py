@@ -2,6 +2,7 @@
 
 import json as json_module
 from collections.abc import Iterable, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,7 +11,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from anylane.cli.flags import RandomizationFlag, given, optional_flags
+from anylane.cli.flags import OutFlag, RandomizationFlag, given, optional_flags, unless_given
 from anylane.control.settings import ControlSettings
 from anylane.perception.settings import PerceptionSettings
 from anylane.runs.catalogue import catalogue
@@ -20,15 +21,15 @@ PerceptionFlags, ControlFlags = optional_flags(PerceptionSettings), optional_fla
 
 
 def train(
-    recipe: Annotated[str | None, tyro.conf.arg(metavar="RECIPE")] = None,
+    recipe: Annotated[str | None, unless_given("duckie", "[RECIPE]")] = None,
     /,
     *,
-    preset: Preset | None = None,
-    seed: int | None = None,
-    out: Path | None = None,
+    preset: Annotated[Preset | None, unless_given("quick")] = None,
+    seed: Annotated[int | None, unless_given("0")] = None,
+    out: OutFlag = None,
     resume: bool = False,
     randomization: RandomizationFlag,
-    episodes: int | None = None,
+    episodes: Annotated[int | None, unless_given("the preset's")] = None,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     perception: PerceptionFlags,  # type: ignore[valid-type]
     control: ControlFlags,  # type: ignore[valid-type]
@@ -36,10 +37,10 @@ def train(
     """Train a driver, and write its run folder.
 
     Args:
-        recipe: A name from `anylane list recipes`, or a YAML file. Without it, duckie.
-        preset: The size of the networks and budgets. Without it, quick.
-        seed: The same seed on the same machine gives the same driver. Without it, 0.
-        out: The run folder. Without it, a new one under runs/.
+        recipe: A name from `anylane list recipes`, or a YAML file.
+        preset: The size of the networks and budgets.
+        seed: The same seed on the same machine gives the same driver.
+        out: The run folder.
         resume: Continue the interrupted run in --out.
         episodes: For each condition of the closing evaluation.
         device: Where the networks train.
@@ -96,40 +97,50 @@ def evaluate(
 
 
 def preview(
-    world: Annotated[str, tyro.conf.arg(metavar="WORLD")] = "duckie",
+    world: Annotated[str, tyro.conf.arg(metavar="[WORLD]")] = "duckie",
     /,
     *,
     randomization: RandomizationFlag,
-    map: str | None = None,
+    map: Annotated[str | None, unless_given("generated towns")] = None,
     seed: int = 0,
     video: bool = False,
-    out: Path | None = None,
+    out: OutFlag = None,
 ) -> None:
     """Draw a contact sheet of a randomization, by default all.
 
     Args:
         world: A name from `anylane list worlds`.
-        map: A map's file or name. Without it, generated towns.
+        map: A map's file or name.
         seed: Chooses the scenes.
         video: Also film the scenes being driven.
-        out: The folder to write. Without it, a new one under runs/.
+        out: The folder to write.
     """
     from anylane.reports.preview import preview
 
     print(*preview(world, randomization=randomization, map=map, seed=seed, video=video, out=out), sep="\n")
 
 
-def list_(topic: Literal["recipes", "worlds", "parameters"] | None = None, /) -> None:
-    """List the recipes, the worlds and their parameters.
+def list_(topic: Literal["all", "recipes", "worlds", "maps", "parameters"] = "all", /) -> None:
+    """List the recipes, the worlds, the installed maps and the parameters.
 
     Args:
-        topic: Only this table.
+        topic: Which table.
     """
     for title, rows in catalogue().items():
-        if topic in (None, title):
-            _print_table(
-                Table(*(Column(name, overflow="fold") for name in rows[0]), title=title), map(dict.values, rows)
-            )
+        if topic not in ("all", title):
+            continue
+        if not rows:
+            print(f"No {title} are installed.")
+        elif title == "parameters":
+            _print_parameters(rows)
+        else:
+            _print_table(Table(*rows[0], title=title), map(dict.values, rows))
+
+
+def _print_parameters(rows: Iterable[Mapping[str, str]]) -> None:
+    for title, group in groupby(rows, lambda row: f"{row['world']}: {row['group']} parameters"):
+        table = Table(Column("name", no_wrap=True), "nominal", "range", "meaning", title=title)
+        _print_table(table, ((r["name"], f"{r['nominal']} {r['unit']}", r["range"], r["meaning"]) for r in group))
 
 
 def _print_metrics(columns: Mapping[str, Any]) -> None:

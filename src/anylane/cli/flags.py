@@ -1,6 +1,7 @@
 """Flags that are made from other definitions."""
 
 from dataclasses import make_dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import tyro
@@ -10,18 +11,29 @@ RandomizationFlag = Annotated[
     tyro.conf.UseAppendAction[list[str]],
     tyro.conf.arg(
         metavar="LAYER",
-        help="none, visual, dynamics, all, a YAML file, or NAME=VALUE as in 'trim=[-0.1, 0.1]' and strength=0.5",
-        help_behavior_hint="(may repeat)",
+        help="none, visual, dynamics, all, a YAML file, or a quoted NAME=VALUE: 'trim=[-0.1, 0.1]', 'strength=0.5'",
+        help_behavior_hint="(repeat the flag for each layer)",
     ),
 ]
+
+
+def unless_given(default: str, metavar: str | None = None) -> Any:
+    """For a flag whose None stands for a default that is decided later."""
+    return tyro.conf.arg(metavar=metavar, help_behavior_hint=f"(default: {default})")
+
+
+OutFlag = Annotated[Path | None, unless_given("a new one under runs/", "DIR")]
 
 
 def optional_flags(settings: type[BaseModel]) -> Any:
     """A flag for each field, which is None unless given, so that the recipe and preset decide the rest."""
     fields = []
     for name, field in settings.model_fields.items():
-        described = tyro.conf.arg(help=field.description, help_behavior_hint=f"(quick: {field.default})")
-        fields.append((name, Annotated[field.annotation | None, described], None))  # type: ignore[operator]
+        is_count = field.annotation is int  # parsed as a float, so that 1e6 works; the settings refuse a fraction
+        hint, metavar = f"(quick: {field.default})", "INT" if is_count else None
+        described = tyro.conf.arg(help=field.description, help_behavior_hint=hint, metavar=metavar)
+        kind: Any = float if is_count else field.annotation
+        fields.append((name, Annotated[kind | None, described], None))
     flags = make_dataclass(settings.__name__, fields, frozen=True)
     flags.__doc__ = settings.__doc__
     return flags

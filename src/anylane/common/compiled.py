@@ -1,7 +1,7 @@
-"""The two decorators for compiled code.
+"""The decorators for compiled code.
 
 `@device` functions handle one environment or one pixel. They allocate nothing and use only `math`, so CUDA can compile
-them too. `@kernel` functions are the CPU loops around them, and the only compiled code that Python calls.
+them too. `@kernel` functions are the CPU loops around them, which Python calls.
 """
 
 import hashlib
@@ -62,8 +62,8 @@ def kernel(function: Function) -> Function:
 
 
 def _digest(kernel_file: Path) -> str:
-    """Of the code that a kernel can call: its own layer of the package, and those below."""
+    """Of the code that a kernel can call: its own layer of the package, and the lowest three."""
     root = Path(__file__).parent.parent
-    layers = sorted({"common", "randomization", kernel_file.relative_to(root).parts[0]})
+    layers = sorted({"common", "randomization", "worlds", kernel_file.relative_to(root).parts[0]})
     sources = (path.read_bytes() for layer in layers for path in sorted((root / layer).rglob("*.py")))
     return hashlib.sha256(b"".join(sources)).hexdigest()

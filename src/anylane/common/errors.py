@@ -61,7 +61,7 @@ def _describe(error: ValidationError) -> str:
     if first["type"] not in ("value_error", "missing"):
         message = f"{message[0].lower()}{message[1:]}, got {first['input']!r:.60}"
     if first["type"] == "float_parsing" and "," in first["input"]:
-        message += "; write decimals with a point"
+        message += "; write decimals with a point, and ranges in square brackets"
     path = ".".join(part for part in first["loc"] if isinstance(part, str))
     return f"{path}: {message}" if path else message
 

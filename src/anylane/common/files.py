@@ -2,9 +2,10 @@
 
 import itertools
 import os
+import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import yaml
 
@@ -15,16 +16,34 @@ LOCK_NAME = ".lock"
 
 
 class _Loader(yaml.SafeLoader):
-    """PyYAML keeps the last of two equal keys; that would silently drop a user's line."""
+    """Reads plain values as YAML 1.2 does: 045 is 45, 1e6 is a number and `off` is a word.
+
+    It also refuses equal keys, of which PyYAML would silently keep the last.
+    """
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
+                if node.flow_style and isinstance(value, yaml.ScalarNode) and key.value.isdigit() and not value.value:
+                    raise UserError(f"line {key.start_mark.line + 1}: write numbers with a point and without commas")
                 if key.value in seen:
                     raise UserError(f"line {key.start_mark.line + 1}: {key.value!r} is given twice")
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "null": r"~|null|",
+    "bool": r"true|false",
+    "int": r"[-+]?[0-9]+",
+    "float": r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$", re.IGNORECASE), None)
+_Loader.add_constructor("tag:yaml.org,2002:int", lambda _, node: int(node.value))
 
 
 def parse_yaml(text: str | bytes) -> Any:
@@ -34,7 +53,7 @@ def parse_yaml(text: str | bytes) -> Any:
         raise
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise UserError(f"{line}not valid YAML: {error.problem}") from None
+        raise UserError(f"{line}not valid YAML: {', '.join(filter(None, (error.context, error.problem)))}") from None
     except yaml.YAMLError:
         raise UserError("not UTF-8 or UTF-16 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:

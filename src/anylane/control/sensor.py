@@ -9,12 +9,12 @@ import numpy as np
 
 from anylane.common.compiled import Array, kernel
 from anylane.randomization.streams import random_normal, random_uniform, stream
-from anylane.worlds.duckie.estimate import COLUMNS, SCALES, SIZE
-from anylane.worlds.duckie.motion import FIRST_POINT
+from anylane.worlds.duckie.estimate import SCALES, SIZE
+from anylane.worlds.duckie.motion import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
 
-# Sources of error: sideways shift (m), turn (rad), stretch (share), then one for each estimate alone (its own unit)
-_LASTING = np.array([0.004, 0.015, 0.08, 0, 0, 0, 0, 0, 0, 0])
-_DRIFTING = np.array([0.005, 0.02, 0.08, 0.008, 0.07, 0.004, 0.004, 0.008, 0.02, 0.035])
+# Deviations by source: sideways shift (m), turn (rad), misjudged distance (share), then each estimate alone (its unit)
+_LASTING = np.array([0.005, 0.012, 0.11, 0, 0, 0, 0, 0, 0, 0])
+_DRIFTING = np.array([0.008, 0.015, 0.06, 0.012, 0.12, 0.004, 0.003, 0.004, 0.01, 0.025])
 _DRIFT_DISTANCE = 0.07  # m driven until an error is mostly a new one
 _TURN_CENTRE = 0.2  # m ahead of the axle, where the camera sees the lane best
 SOURCES = len(_LASTING)
@@ -38,12 +38,14 @@ def sense(
             kick = random_uniform(key, _DRIFT, steps[env] * SOURCES + source) - 0.5
             drifting[source] = kept * drifting[source] + fresh * _DRIFTING[source] * kick
         shift, turn, stretch = lasting[0] + drifting[0], lasting[1] + drifting[1], lasting[2] + drifting[2]
+        out[env, 0] = labels[OFFSET] + shift - turn * _TURN_CENTRE
+        out[env, 1] = labels[ANGLE] * (1 + stretch) + turn
+        nearer, nearer_right = 0.0, -labels[OFFSET]
+        for point in range(len(LOOKAHEAD)):
+            forward, right = labels[FIRST_POINT + 2 * point], labels[FIRST_POINT + 2 * point + 1]
+            # A camera that makes things look nearer puts a point further along the lane in this one's place.
+            slope = (right - nearer_right) / (LOOKAHEAD[point] - nearer)
+            out[env, 2 + point] = right + stretch * LOOKAHEAD[point] * slope - shift - turn * (forward - _TURN_CENTRE)
+            nearer, nearer_right = LOOKAHEAD[point], right
         for index in range(SIZE):
-            value = labels[COLUMNS[index]] + drifting[3 + index]
-            if index == 0:
-                value += shift - turn * _TURN_CENTRE
-            elif index == 1:
-                value += turn
-            else:
-                value += stretch * value - shift - turn * (labels[FIRST_POINT + 2 * (index - 2)] - _TURN_CENTRE)
-            out[env, index] = value / SCALES[index]
+            out[env, index] = (out[env, index] + drifting[3 + index]) / SCALES[index]

@@ -19,8 +19,9 @@ from anylane.worlds.duckie.parameters import DYNAMICS
 from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.environments import Episodes
 
-_SURVIVAL_BONUS = 0.4  # so that no penalty makes leaving the lane pay
-_CENTRE_WIDTH = 0.01  # m; the centring penalty is rounded within this
+_SURVIVAL_BONUS = 1.0  # so that no penalty makes leaving the lane pay
+# The centring penalty steepens with the offset, since it is the rare wide turn that ends an episode.
+_CENTRE_WIDTH, _FAR_OFFSET = 0.04, 0.1  # m
 _TRUE_COLUMNS = np.array([*estimate.COLUMNS, motion.CURVATURE, motion.SPEED, motion.TURN_RATE])
 _TRUE_SCALES = np.array([*estimate.SCALES, 4, 0.3, 1.5], np.float32)
 
@@ -28,13 +29,15 @@ _TRUE_SCALES = np.array([*estimate.SCALES, 4, 0.3, 1.5], np.float32)
 class SteeringTask(BatchVecEnv):
     """An observation is the controller's features, then what only the critic sees: the true state and dynamics."""
 
+    world: DuckieWorld
+
     def __init__(self, settings: ControlSettings, randomization: Layers, seed: int) -> None:
         count = settings.envs
         self.world = DuckieWorld(count, randomization=randomization, town_seed=seed, action="wheels")
         self._settings, self._episodes, self._history = settings, Episodes(self.world, seed), History()
         self._dynamics = [self.world.sampler.names.index(parameter.name) for parameter in DYNAMICS]
         self._nominal = self.world.sampler.nominal[self._dynamics]
-        self._spread = np.array([np.ptp([p.nominal, *p.default.values]) / 2 for p in DYNAMICS], np.float32)
+        self._spread = np.array([parameter.default.spread for parameter in DYNAMICS], np.float32)
 
         size = History.feature_size + len(_TRUE_COLUMNS) + len(DYNAMICS)
         observations = spaces.Box(-np.inf, np.inf, (size,), np.float32)
@@ -62,7 +65,7 @@ class SteeringTask(BatchVecEnv):
         reward = (
             speed
             + _SURVIVAL_BONUS
-            - settings.centring * (np.hypot(offset, _CENTRE_WIDTH) - _CENTRE_WIDTH)
+            - settings.centring * offset * (1 + np.minimum(offset, _FAR_OFFSET) / _CENTRE_WIDTH)
             - settings.alignment * angle
             - settings.smoothness * (steering[:, 0] - self._steering) ** 2
         )
@@ -77,7 +80,7 @@ class SteeringTask(BatchVecEnv):
         if done.any():
             self._begin(np.flatnonzero(done))
         # Scaled so that returns are of the order of 1, which the critic learns fastest
-        return self.observations.copy(), (4 * (1 - settings.discount) * reward).astype(np.float32), done, infos
+        return self.observations.copy(), (2 * (1 - settings.discount) * reward).astype(np.float32), done, infos
 
     def take_averages(self) -> dict[str, float]:
         """Over the steps since the last call."""

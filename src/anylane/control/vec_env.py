@@ -4,16 +4,20 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space, Wrapper
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from anylane.common.compiled import Array
-from anylane.worlds import EPISODE_STEPS, find_world
+from anylane.common.errors import UserError
+from anylane.worlds import find_world
+from anylane.worlds.base import World
 from anylane.worlds.environments import Episodes, checked_render_mode
 
 
 class BatchVecEnv(VecEnv):
     """The parts of the interface that assume separate environment objects, answered for one native batch."""
 
+    world: World
     render_mode: str | None = None
 
     def __init__(self, num_envs: int, observation_space: Space[Any], action_space: Space[Any]) -> None:
@@ -24,7 +28,7 @@ class BatchVecEnv(VecEnv):
         self._actions = actions
 
     def close(self) -> None:
-        pass
+        self.world.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
@@ -38,17 +42,20 @@ class BatchVecEnv(VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """Episodes' returns and lengths are in the infos, where a `Monitor` would put them."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
 
 class WorldVecEnv(BatchVecEnv):
     def __init__(self, episodes: Episodes, render_mode: str | None) -> None:
         self._episodes, self.world, self.render_mode = episodes, episodes.world, render_mode
         super().__init__(self.world.num_envs, self.world.observation_space, self.world.action_space)
-        self.metadata["render_fps"] = self.world.rate
+        self.metadata["render_fps"] = self.world.rate  # type: ignore[assignment]
         self._returns = np.zeros(self.num_envs)
 
     def reset(self) -> Array:
+        if any(self._options):
+            raise UserError("reset takes no options; pass them to anylane.make_sb3")
         if self._seeds[0] is not None:
             self._episodes.seed(self._seeds)
         self._reset_seeds()
@@ -83,10 +90,10 @@ def make_sb3(
     num_envs: int = 1,
     *,
     seed: int | None = None,
-    max_episode_steps: int = EPISODE_STEPS,
+    max_episode_steps: int | None = None,
     render_mode: str | None = None,
     **options: Any,
 ) -> VecEnv:
     """A native batch for Stable-Baselines3. `options` are those of `gym.make`."""
-    batch = find_world(world).make(num_envs, **{"episode_steps": max_episode_steps} | options)
+    batch = find_world(world).make(num_envs, episode_steps=max_episode_steps, **options)
     return WorldVecEnv(Episodes(batch, seed), checked_render_mode(render_mode))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from pydantic import PositiveFloat, TypeAdapter
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
@@ -21,7 +22,8 @@ class DriverFile:
         path = Path(run_or_file).expanduser()
         self.path = path / FILE_NAME if path.is_dir() else path
         if not self.path.is_file():
-            hint = "; if its training was interrupted, continue it with `anylane train --resume`" * path.is_dir()
+            is_unfinished = (path / "config.yaml").exists()
+            hint = f"; finish its training with `anylane train --resume --out {path}`" * is_unfinished
             raise UserError(f"{self.path} does not exist{hint}")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -35,6 +37,7 @@ class DriverFile:
             self._outputs = [entry.name for entry in self._session.get_outputs()]
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.world: str = metadata.get("world", "duckie")
+            self.rate = TypeAdapter(PositiveFloat).validate_python(metadata.get("rate", 30))
             self._check(metadata.get("format_version", str(FORMAT_VERSION)))
         self.frame_size: tuple[int, int] = tuple(self._shapes["frame"][:2])
         self.reset()
@@ -46,9 +49,16 @@ class DriverFile:
             raise UserError(f"not a driver file: it lacks {', '.join(sorted(missing))}")
         if unknown := set(self._shapes) - {"frame", "memory", "wheel_speeds", "dt"}:
             raise UserError(f"not a driver file: it asks for {', '.join(sorted(unknown))}")
+        if wrong := [
+            e.name for e in self._session.get_inputs() if ("uint8" if e.name == "frame" else "(float)") not in e.type
+        ]:
+            raise UserError(f"not a driver file: {', '.join(wrong)} has the wrong type")
         is_fixed = all(isinstance(side, int) for shape in self._shapes.values() for side in shape)
         if not is_fixed or self._shapes["frame"][2:] != [3]:
             raise UserError(f"not a driver file: its inputs have the shapes {self._shapes}")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.path,), {"_memory": self._memory}
 
     def new_memory(self) -> Array:
         return np.zeros(self._shapes["memory"], np.float32)
@@ -68,10 +78,11 @@ class DriverFile:
         return dict(zip(self._outputs, outputs, strict=True))
 
     def __call__(
-        self, frame: Array, dt: float = 1 / 30, wheel_speeds: tuple[float, float] = (0, 0)
+        self, frame: Array, dt: float | None = None, wheel_speeds: tuple[float, float] = (0, 0)
     ) -> dict[str, Array]:
+        """`dt` is the time since the last call, by default the driver's nominal period."""
         if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
             raise UserError("a frame must be a uint8 array of height x width x 3, in RGB order")
-        outputs = self.run(frame, self._memory, dt, wheel_speeds)
+        outputs = self.run(frame, self._memory, 1 / self.rate if dt is None else dt, wheel_speeds)
         self._memory = outputs["next_memory"]
         return outputs

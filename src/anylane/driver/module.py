@@ -9,6 +9,7 @@ from anylane.worlds.drive import steering_to_duties
 from anylane.worlds.duckie import estimate
 
 _DT_LIMITS = (0.005, 0.2)  # s; a caller's hiccup must not take the controller far from what it trained on
+_USUAL_DT = 1 / 30
 
 
 class Driver(nn.Module):
@@ -23,7 +24,8 @@ class Driver(nn.Module):
     def forward(self, frame: Tensor, memory: Tensor, dt: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Duties, the next memory, and the estimated offset and angle."""
         lane = self.encoder(frame[None, self.encoder.top :])
-        steering, memory = self.controller(memory[None], lane, dt[None].clamp(*_DT_LIMITS))
+        dt = torch.where(dt > 0, dt.clamp(*_DT_LIMITS), _USUAL_DT)  # a NaN would stay in the memory for good
+        steering, memory = self.controller(memory[None], lane, dt[None])
         return torch.cat(steering_to_duties(steering[0])), memory[0], lane[0, :2] * self.scales
 
     def example_inputs(self) -> dict[str, Tensor]:

@@ -14,8 +14,6 @@ from anylane.worlds.drive import steering_to_duties
 
 Driving: TypeAlias = str | os.PathLike[str] | DriverFile | Callable[[Array], Any]
 
-_WHEEL_BASE = 0.16  # m; virtual, as the official simulator's
-
 
 class Policy(Protocol):
     most_envs: int
@@ -40,8 +38,7 @@ class FilePolicy:
         self._memories[env] = self._driver.new_memory()
 
     def act(self, env: int, observation: Array, truth: Mapping[str, Array]) -> Mapping[str, Array]:
-        speed, turn = truth["speed"][env], truth["turn_rate"][env] * _WHEEL_BASE / 2
-        outputs = self._driver.run(observation, self._memories[env], truth["dt"][env], (speed - turn, speed + turn))
+        outputs = self._driver.run(observation, self._memories[env], truth["dt"][env], truth["wheel_speeds"][env])
         self._memories[env] = outputs["next_memory"]
         return outputs
 

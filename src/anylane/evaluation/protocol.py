@@ -10,18 +10,22 @@ from typing import Any, Literal
 import numpy as np
 
 from anylane.bridges.duckietown import THESIS_MAPS, OfficialDuckieWorld
+from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_name
 from anylane.common.progress import progress_bars
 from anylane.evaluation.metrics import Metrics, measure
-from anylane.evaluation.policies import Driving, FilePolicy, Policy, make_policy
+from anylane.evaluation.policies import Driving, FilePolicy, make_policy
 from anylane.evaluation.rollout import Trajectory, drive
 from anylane.randomization.settings import Layers, Randomization
-from anylane.randomization.streams import episode_keys
+from anylane.randomization.streams import derive_seed, episode_keys
 from anylane.worlds import EPISODE_STEPS
 from anylane.worlds.duckie.map_files import load_map
 from anylane.worlds.duckie.world import DuckieWorld
 
 MapName = str | os.PathLike[str]
+
+# Apart from the towns and episodes that small seeds give, which are the ones that users train on
+HELD_OUT_TOWNS = derive_seed(0, "evaluation towns")
 
 _OFFICIAL_SIZE = (240, 320)  # it aliases when it draws at 120 x 160
 _OFFICIAL_PROCESSES = 4
@@ -51,13 +55,15 @@ def evaluate(
     episodes: int = 48,
     seed: int = 0,
     observation: str = "randomized",
+    size: tuple[int, int] | None = None,
     batch: int = 16,
     progress: bool = False,
 ) -> Evaluation:
     """Score a run, a driver file or a function from an observation to an action.
 
     Episodes are dealt to the maps in turn. Without a map, our world uses generated towns that no training has seen,
-    and the official simulator the four maps of Béres (2021). `batch` changes the speed and nothing else.
+    and the official simulator the four maps of Béres (2021). `observation` and `size` are as for the
+    environment. `batch` changes the speed and nothing else.
     """
     is_official = match_name(on, ("own", "official"), "simulator") == "official"
     check_range("episodes", episodes, 1, 10**6)
@@ -67,7 +73,11 @@ def evaluate(
     if isinstance(policy, FilePolicy) and observation == "state":
         raise UserError("a driver file needs frames, not the state")
     maps = _maps(map, is_official)
-    keys = episode_keys(np.full(episodes, seed), np.arange(episodes))
+    if episodes < len(maps):
+        raise UserError(f"{episodes} episode(s) cannot cover {len(maps)} maps; raise --episodes, or name a --map")
+    # A function expects the frames of `anylane/Duckie-v0`; a driver file takes any size.
+    size = size or (_OFFICIAL_SIZE if is_official and isinstance(policy, FilePolicy) else (120, 160))
+    keys = held_out_keys(seed, episodes)
 
     def run(place: MapName | None, numbers: range) -> Iterator[Trajectory]:
         count = min(batch, policy.most_envs, len(numbers))
@@ -76,8 +86,9 @@ def evaluate(
             "randomization": wanted,
             "action": "wheels",
             "observation": observation,
+            "size": size,
         }
-        with closing(_world(is_official, count, policy, options)) as world:
+        with closing(_world(is_official, count, options)) as world:
             for trajectory in drive(world, policy, keys[numbers]):
                 trajectory.number = numbers[trajectory.number]
                 yield trajectory
@@ -85,13 +96,13 @@ def evaluate(
     done: list[Trajectory] = []
     with progress_bars(progress) as bars:
         bar = bars.add_task("Evaluating", total=episodes)
-        for index, place in enumerate(maps[:episodes]):
+        for index, place in enumerate(maps):
             for trajectory in run(place, range(index, episodes, len(maps))):
                 done.append(trajectory)
                 bars.advance(bar)
 
     done.sort(key=lambda trajectory: trajectory.number)
-    names = ["generated" if place is None else str(place) for place in maps[:episodes]]
+    names = ["generated" if place is None else str(place) for place in maps]
     return Evaluation(
         on="official" if is_official else "own",
         randomization=str(wanted),
@@ -106,6 +117,10 @@ def evaluate(
     )
 
 
+def held_out_keys(seed: int, episodes: int) -> Array:
+    return episode_keys(np.full(episodes, derive_seed(seed, "evaluation")), np.arange(episodes))
+
+
 def _maps(given: MapName | Sequence[MapName] | None, is_official: bool) -> Sequence[MapName | None]:
     if not given:
         return THESIS_MAPS if is_official else [None]
@@ -115,9 +130,7 @@ def _maps(given: MapName | Sequence[MapName] | None, is_official: bool) -> Seque
     return maps
 
 
-def _world(is_official: bool, count: int, policy: Policy, options: dict[str, Any]) -> DuckieWorld:
+def _world(is_official: bool, count: int, options: dict[str, Any]) -> DuckieWorld:
     if not is_official:
-        return DuckieWorld(count, **options)
-    # A function expects the frames of `anylane/Duckie-v0`; a driver file takes any size.
-    size = _OFFICIAL_SIZE if isinstance(policy, FilePolicy) else (120, 160)
-    return OfficialDuckieWorld(min(count, os.cpu_count() or 1, _OFFICIAL_PROCESSES), size=size, **options)
+        return DuckieWorld(count, town_seed=HELD_OUT_TOWNS, **options)
+    return OfficialDuckieWorld(min(count, os.cpu_count() or 1, _OFFICIAL_PROCESSES), **options)

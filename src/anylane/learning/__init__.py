@@ -1,1 +1,1 @@
-"""What perception and control share: the form of a resumable trainer, and an optimizer."""
+"""What perception and control share: the form of a resumable trainer."""

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from anylane.common.models import Model
 
@@ -16,7 +16,7 @@ class PerceptionSettings(Model):
     frames: int = Field(420_000, ge=1)
     """Training frames. Each is seen once."""
     frame_size: tuple[_Side, _Side] = (48, 64)
-    """Height and width of the driver's frame. The network sees its lower two thirds."""
+    """Height and width of the driver's frame, as 3 to 4. The network sees its lower two thirds."""
     channels: tuple[_Width, ...] = Field((16, 32, 64, 64), min_length=1, max_length=8)
     """Of the convolutions, each of which halves the frame."""
     hidden: tuple[_Width, ...] = Field((128, 128), max_length=8)
@@ -25,3 +25,10 @@ class PerceptionSettings(Model):
     """Frames for each gradient step."""
     learning_rate: float = Field(4e-3, gt=0, le=1)
     """At its peak."""
+
+    @field_validator("frame_size")
+    @classmethod
+    def _has_the_cameras_shape(cls, size: tuple[int, int]) -> tuple[int, int]:
+        if 4 * size[0] != 3 * size[1]:
+            raise ValueError(f"{size[0]} x {size[1]} is not the camera's shape; use 3 to 4, as in 48 x 64 or 120 x 160")
+        return size

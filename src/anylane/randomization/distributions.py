@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field, TypeAdapter, model_validator
 
 from anylane.common.errors import UserError, match_keys
@@ -43,10 +44,15 @@ class Distribution(Model):
     def is_fixed(self) -> bool:
         return self.kind == "choice" and len(self.values) == 1 and self.chance == 1
 
+    @property
+    def spread(self) -> float:
+        """Half the width of the range; for a normal distribution, two deviations."""
+        return 2 * self.values[1] if self.kind == "normal" else (max(self.values) - min(self.values)) / 2
+
     @classmethod
     def parse(cls, written: Any, per: Timing = "episode") -> Self:
         """From `0.3`, `[low, high]` or `{kind: [...], chance: ..., per: ...}`."""
-        if isinstance(written, list | tuple):
+        if isinstance(written, list | tuple | np.ndarray):
             written = {"uniform": written}
         elif not hasattr(written, "items"):
             written = {"choice": [written]}
@@ -56,7 +62,8 @@ class Distribution(Model):
             raise UserError(f"give exactly one of {', '.join(KINDS)}")
         values = _NUMBERS.validate_python(options.pop(kinds[0]))
         timing = str(options.pop("per", per)).strip().lower()
-        return cls.model_validate({"kind": kinds[0], "values": values, "per": timing, **options})
+        parsed = cls.model_validate({"kind": kinds[0], "values": values, "per": timing, **options})
+        return parsed.model_copy(update={"per": "episode"}) if parsed.is_fixed else parsed
 
     def written(self) -> dict[str, Any]:
         """The form that `parse` reads back."""

@@ -25,7 +25,7 @@ class Sampler:
         self.names = [parameter.name for parameter in parameters]
         self.nominal = np.array([parameter.nominal for parameter in parameters], np.float32)
         self.values = np.tile(self.nominal, (num_envs, 1))
-        self.records = self.values.view(record_type(parameters))[:, 0]
+        self._record_type = record_type(parameters)
 
         rules: list[tuple[float, ...]] = []
         numbers: list[float] = []
@@ -43,6 +43,11 @@ class Sampler:
         self._rules, self._numbers = np.array(rules, _RULE), np.array(numbers)
         self._step_rules = {group: self._rules[columns] for group, columns in each_step.items()}
         self._first_tick = np.zeros(num_envs, np.int64)
+
+    @property
+    def records(self) -> Array:
+        """Made on demand, since a stored view would part from `values` when the sampler is copied or pickled."""
+        return self.values.view(self._record_type)[:, 0]
 
     def draw_episode(self, envs: Array, keys: Array) -> None:
         """Draw everything afresh for the environments with these indices. `keys` has a row for the whole batch."""

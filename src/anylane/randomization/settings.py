@@ -37,14 +37,14 @@ class Randomization:
         return choice(parameter.nominal)
 
     def overlay(self, layers: Layers) -> "Randomization":
-        """Apply layers in order. Naming a group starts afresh from the named ones; files and flags only overlay."""
+        """Apply layers in order. Named groups replace those that were on, and `none` also forgets every range."""
         if isinstance(layers, Randomization):
             return layers
         if layers is None:
             return self
         listed = layers if isinstance(layers, list | tuple) else [layers]
         words = [layer.strip().lower() if isinstance(layer, str) else None for layer in listed]
-        result = Randomization(self.parameters) if any(word in GROUP_WORDS for word in words) else self
+        result = replace(self, groups=frozenset()) if any(word in GROUP_WORDS for word in words) else self
         for layer, word in zip(listed, words, strict=True):
             if word == "none":
                 result = Randomization(self.parameters)
@@ -69,6 +69,18 @@ class Randomization:
         """The ranges that differ from what the groups alone would give."""
         plain = replace(self, overrides={})
         return {p.name: self.distribution(p) for p in self.parameters if self.distribution(p) != plain.distribution(p)}
+
+    def check_effect(self) -> None:
+        """Refuse a range that would do nothing, which a user could take for a driver's robustness to it."""
+        declared = {parameter.name: parameter for parameter in self.parameters}
+
+        def is_nominal(name: str) -> bool:
+            return self.distribution(declared[name]) == choice(declared[name].nominal)
+
+        for name in self.changes():
+            if not is_nominal(name) and (missing := list(filter(is_nominal, declared[name].needs))):
+                example = " and ".join(f"{other}={declared[name].needs[other]:g}" for other in missing)
+                raise UserError(f"{name} has no effect by itself; also set, for example, {example}")
 
     def __str__(self) -> str:
         word = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))
@@ -103,7 +115,12 @@ def _load(layer: object) -> tuple[object, object]:
         if is_flag:
             with within(layer):
                 return "randomization", {name: parse_yaml(value)}
+        if "," in layer and not path.suffix:
+            raise UserError(f"{layer!r} names several things; repeat --randomization, or pass a list in Python")
         if not path.suffix and len(path.parts) <= 1:
             with within("neither a file nor a group"):
                 match_name(layer, GROUP_WORDS, "randomization")
-    return path, read_yaml(path)
+    content = read_yaml(path)
+    if isinstance(content, dict) and "randomization" in content and (len(content) == 1 or "format_version" in content):
+        return path, content["randomization"]  # a run's config.yaml
+    return path, content

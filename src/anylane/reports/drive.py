@@ -9,10 +9,10 @@ from anylane.common.compiled import Array
 from anylane.driver.file import DriverFile
 from anylane.driver.resize import area_resize
 from anylane.evaluation.policies import FilePolicy
+from anylane.evaluation.protocol import HELD_OUT_TOWNS, held_out_keys
 from anylane.evaluation.rollout import drive
 from anylane.perception.encoder import Encoder
 from anylane.randomization.settings import Layers
-from anylane.randomization.streams import episode_keys
 from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import draw_estimate
 from anylane.worlds.duckie import estimate
@@ -39,7 +39,9 @@ def film_drive(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:
 
 
 def _film_episode(driver: DriverFile, encoder: Encoder, randomization: Layers, number: int) -> list[Array]:
-    world = DuckieWorld(randomization=randomization, action="wheels", size=_SIZE, episode_steps=_EPISODE_STEPS)
+    world = DuckieWorld(
+        randomization=randomization, town_seed=HELD_OUT_TOWNS, action="wheels", size=_SIZE, episode_steps=_EPISODE_STEPS
+    )
     shots = []
 
     def watch(env: int, frame: Array, outputs: Mapping[str, Array], truth: Mapping[str, Array]) -> None:
@@ -47,7 +49,7 @@ def _film_episode(driver: DriverFile, encoder: Encoder, randomization: Layers, n
             (frame, world.sampler.records[env].copy(), outputs["action"], world.render(world.all, "top_down")[0])
         )
 
-    for _ in drive(world, FilePolicy(driver), episode_keys(np.zeros(1), number), watch):
+    for _ in drive(world, FilePolicy(driver), held_out_keys(0, number + 1)[number:], watch):
         pass
     lanes = estimate_lanes(encoder, np.stack([shot[0] for shot in shots]))
     return [

@@ -1,9 +1,11 @@
 """From trained weights to the driver file, its evaluation, a video and the report."""
 
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from typing import Any
 
 from rich.progress import Progress
 
+from anylane.common.compiled import Array
 from anylane.common.files import write_atomically
 from anylane.driver.export import export
 from anylane.driver.file import DriverFile
@@ -18,11 +20,22 @@ from anylane.worlds.duckie.world import DuckieWorld
 CONDITIONS: dict[str, Layers] = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
 
 
+class _Stoppable(DriverFile):
+    """Lets Ctrl-C end the threads that are driving with it."""
+
+    is_stopped = False
+
+    def run(self, *arguments: Any, **options: Any) -> dict[str, Array]:
+        if self.is_stopped:
+            raise CancelledError
+        return super().run(*arguments, **options)
+
+
 def finish(run: Run, bars: Progress) -> None:
     recipe, driver = run.recipe, run.load_driver()
     bar = bars.add_task("Testing, reporting", total=len(CONDITIONS) + 3)
     export(driver, run.driver_file, recipe.world, DuckieWorld.rate)
-    file = DriverFile(run)
+    file = _Stoppable(run)
     bars.advance(bar)
 
     # ONNX Runtime and the kernels release the interpreter lock, so threads use both cores.
@@ -32,8 +45,12 @@ def finish(run: Run, bars: Progress) -> None:
             name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)
             for name, randomization in CONDITIONS.items()
         }
-        for _ in as_completed([filming, *scoring.values()]):
-            bars.advance(bar)
+        jobs: list[Future[Any]] = [filming, *scoring.values()]
+        try:
+            for _ in as_completed(jobs):
+                bars.advance(bar)
+        finally:
+            file.is_stopped = True
     results, video = {name: job.result() for name, job in scoring.items()}, filming.result()
     run.write_metrics({name: result.as_dict() for name, result in results.items()})
     write_atomically(run.video_file, video)

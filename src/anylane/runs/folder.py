@@ -46,6 +46,10 @@ class Run(os.PathLike[str]):
     def curve_file(self, stage: str) -> Path:
         return self.folder / f"{stage}.jsonl"
 
+    @property
+    def is_finished(self) -> bool:
+        return all(path.exists() for path in (self.driver_file, self.metrics_file, self.video_file, self.report_file))
+
     @cached_property
     def recipe(self) -> Recipe:
         content = read_yaml(self.config_file)

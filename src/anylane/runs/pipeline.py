@@ -56,9 +56,12 @@ def train(
         if not stored:
             new_folder(run.folder, resolved.recipe)  # again, now that no other process can begin a run here
             run.write_recipe(resolved)
-        if not run.report_file.exists():  # which is written last
+        if not run.is_finished:
             if progress:
-                bars.console.out(f"Training {resolved.recipe} into {run.folder}", highlight=False)
+                bars.console.out(
+                    f"Training {resolved.recipe}; if stopped, continue with --resume --out {run.folder}",
+                    highlight=False,
+                )
             with _training(run, chosen_device, bars):
                 from anylane.runs.finish import finish  # takes seconds, which pass while the stages train
             finish(run, bars)

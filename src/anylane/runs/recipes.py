@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
@@ -38,12 +38,16 @@ class Recipe(Model):
     @classmethod
     def _is_readable(cls, version: int) -> int:
         if version != FORMAT_VERSION:
-            raise ValueError(f"is {version}, and this anylane reads {FORMAT_VERSION}; upgrade it")
+            raise ValueError(f"is {version}, and this anylane reads {FORMAT_VERSION}; a higher one needs an upgrade")
         return version
 
     @property
     def ranges(self) -> Randomization:
-        return Randomization(find_world(self.world).parameters).overlay(self.randomization)
+        parameters = find_world(self.world).parameters
+        # A parameter that a run does not name did not exist when it was trained.
+        absent = {parameter.name: parameter.nominal for parameter in parameters if parameter.group != "start"}
+        spelt_out = Randomization(parameters).overlay([absent, self.randomization])
+        return replace(spelt_out, overrides=spelt_out.changes())  # so that groups can still be switched
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """Sections are merged field by field, and `randomization` is laid over this one's."""
@@ -124,19 +128,30 @@ def resolve(
         )
     preset = match_name(preset or file_preset, built_in.presets, "preset")
 
-    if stored:
-        recipe = stored.changed({"recipe": name, "preset": preset})
-    else:
-        bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})  # type: ignore[arg-type]
-        recipe = bare.changed({"randomization": built_in.randomization, **built_in.presets[preset]})
+    bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})
+    sized = bare.changed({"randomization": built_in.randomization, **built_in.presets[preset]})
+    recipe = stored.changed({"recipe": name, "preset": preset}) if stored else sized
     with within(path):
         recipe = recipe.changed(written)
+    if preset != file_preset and not stored:
+        # A preset that is asked for resizes even a file that spells out its sizes, as a run's config.yaml does.
+        recipe = recipe.changed(_select(sized.model_dump(), built_in.presets[file_preset]))
+        recipe = recipe.changed(built_in.presets[preset])
     with within("settings"):
         recipe = recipe.changed(changes)
-    if stored and recipe != stored:
-        different = ", ".join(name for name, value in recipe if value != getattr(stored, name))
+    recipe.ranges.check_effect()
+    if stored and (different := ", ".join(name for name in Recipe.model_fields if _differs(recipe, stored, name))):
         raise UserError(f"cannot resume with another {different}; leave the settings out, or train into a new folder")
     return recipe
+
+
+def _differs(recipe: Recipe, other: Recipe, field: str) -> bool:
+    name = "ranges" if field == "randomization" else field
+    return bool(getattr(recipe, name) != getattr(other, name))
+
+
+def _select(fields: Mapping[str, Any], like: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: _select(fields[key], each) if isinstance(each, dict) else fields[key] for key, each in like.items()}
 
 
 def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dict[str, Any]]:
@@ -144,6 +159,8 @@ def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dic
         return None, {}
     path = Path(name_or_file).expanduser()
     if not (path.suffix or len(path.parts) > 1 or path.is_file()):
+        if str(name_or_file) in get_args(Preset):
+            raise UserError(f"{name_or_file} is a preset, not a recipe; write --preset {name_or_file}")
         return None, {"recipe": match_name(name_or_file, RECIPES, "recipe")}
     content = read_yaml(path)
     with within(path):

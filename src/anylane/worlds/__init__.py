@@ -1,10 +1,11 @@
-"""The simulators. This table is all that the rest of the package needs to know about which ones exist."""
+"""The simulators, and the table from which they are registered, listed and previewed."""
 
+import inspect
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from anylane.common.errors import match_name
+from anylane.common.errors import match_keys, match_name
 
 if TYPE_CHECKING:
     from anylane.randomization.parameters import Parameter
@@ -24,8 +25,11 @@ class WorldEntry:
     declaration: str
     episode_steps: int = EPISODE_STEPS
 
-    def make(self, num_envs: int, **options: Any) -> "World":
-        return resolve_name(self.world_class)(num_envs, **options)
+    def make(self, num_envs: int, episode_steps: int | None = None, **options: Any) -> "World":
+        steps = self.episode_steps if episode_steps is None else episode_steps
+        world_class = resolve_name(self.world_class)
+        known = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps"}
+        return world_class(num_envs, episode_steps=steps, **match_keys(options, sorted(known), "option"))
 
     @property
     def parameters(self) -> "tuple[Parameter, ...]":

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.error import ResetNeeded
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range
@@ -34,19 +35,29 @@ class World(ABC):
         check_range("the episode length", episode_steps, 1, 2**62)
         self.num_envs, self.episode_steps = num_envs, episode_steps
         self.randomization = Randomization(self.parameters).overlay(randomization)
+        self.randomization.check_effect()
         self.sampler = Sampler(self.randomization, num_envs)
         self.all = np.arange(num_envs)
         self.keys = np.zeros(num_envs, np.uint64)
         self.steps = np.zeros(num_envs, np.int64)
+        self._unbegun = set(range(num_envs))
 
     def reset(self, envs: Array, keys: Array) -> None:
         """Begin the episodes with these keys, one for each of `envs`."""
         self.keys[envs], self.steps[envs] = keys, 0
         self.sampler.draw_episode(envs, self.keys)
         self._begin(envs)
+        if self._unbegun:
+            self._unbegun.difference_update(envs.tolist())
+
+    def require_reset(self) -> None:
+        """Kernels check no bounds, so they must never see an environment without an episode."""
+        if self._unbegun:
+            raise ResetNeeded("call reset() first")
 
     def step(self, envs: Array, actions: object) -> tuple[Array, Array, Array]:
         """Reward, terminated and truncated. They and `actions` have a row for every environment of the batch."""
+        self.require_reset()
         checked = check_actions(actions, self.num_envs, self.action_space.shape[0])
         self.steps[envs] += 1
         reward, terminated = self._advance(envs, checked)

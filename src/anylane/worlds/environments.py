@@ -1,7 +1,7 @@
 """Any world as a Gymnasium environment, single or natively batched."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import gymnasium as gym
@@ -12,7 +12,7 @@ from gymnasium.vector.utils import batch_space
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_keys, match_name
 from anylane.randomization.streams import episode_keys
-from anylane.worlds import EPISODE_STEPS, find_world
+from anylane.worlds import find_world
 from anylane.worlds.base import World
 
 RENDER_MODES = ["rgb_array"]
@@ -29,7 +29,7 @@ class Episodes:
 
     def seed(self, seed: int | Sequence[int | None], mask: Array | None = None) -> None:
         """As in Gymnasium, one number gives environment i the seed `seed + i`."""
-        seeds = seed if isinstance(seed, Sequence) else [seed + env for env in range(self.world.num_envs)]
+        seeds = seed if isinstance(seed, Sized) else [seed + env for env in range(self.world.num_envs)]
         if len(seeds) != self.world.num_envs:
             raise UserError(f"expected one seed, or one for each of {self.world.num_envs} environments")
         for env, each in enumerate(seeds):
@@ -68,37 +68,35 @@ def checked_render_mode(render_mode: str | None) -> str | None:
     return None if render_mode is None else match_name(render_mode, RENDER_MODES, "render_mode")
 
 
-def _require_reset(episodes: Episodes) -> None:
-    if not episodes.begun.all():
-        raise gym.error.ResetNeeded("call reset() first")
-
-
 class WorldEnv(gym.Env[Array, Array]):
     metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, world: str, render_mode: str | None = None, **options: Any) -> None:
         # `gym.make` adds the time limit as a wrapper, which is how its `max_episode_steps` takes effect.
-        self.world = find_world(world).make(1, **{"episode_steps": 2**62} | options)
+        self.world = find_world(world).make(1, episode_steps=2**62, **options)
         self._episodes = Episodes(self.world)
         self.observation_space, self.action_space = self.world.observation_space, self.world.action_space
         self.render_mode = checked_render_mode(render_mode)
         self.metadata = self.metadata | {"render_fps": self.world.rate}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        if options:
+            raise UserError(f"reset takes no options, not {options}; pass them to gym.make")
         super().reset(seed=seed)
         self._episodes.seed([seed])
         self._episodes.begin(self.world.all)
         return self.world.observe(self.world.all)[0], self._episodes.infos(self.world.all)[0]
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        _require_reset(self._episodes)
         reward, terminated, truncated = self.world.step(self.world.all, [action])
         observation, info = self.world.observe(self.world.all)[0], self._episodes.infos(self.world.all)[0]
         return observation, reward.item(), terminated.item(), truncated.item(), info
 
     def render(self) -> Any:
-        _require_reset(self._episodes)
         return self.world.render(self.world.all, self.world.renderings[0])[0] if self.render_mode else None
+
+    def close(self) -> None:
+        self.world.close()
 
 
 class WorldVectorEnv(VectorEnv[Array, Array, Array]):
@@ -106,12 +104,12 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         self,
         world: str,
         num_envs: int = 1,
-        max_episode_steps: int = EPISODE_STEPS,
+        max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
-        self.world = find_world(world).make(num_envs, **{"episode_steps": max_episode_steps} | options)
+        self.world = find_world(world).make(num_envs, episode_steps=max_episode_steps, **options)
         self._episodes = Episodes(self.world)
         self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
         self.single_observation_space, self.single_action_space = self.world.observation_space, self.world.action_space
@@ -131,7 +129,7 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise UserError(f"reset_mask must be {self.num_envs} booleans")
         if not mask.all():
-            _require_reset(self._episodes)
+            self.world.require_reset()
         if seed is not None:
             self._episodes.seed(seed, mask)
         self._episodes.begin(np.flatnonzero(mask))
@@ -139,7 +137,6 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         return self.world.observe(self.world.all), self._episodes.batched_info(mask)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
-        _require_reset(self._episodes)
         world, was_over, final = self.world, self._is_over, {}
         if self._mode is AutoresetMode.DISABLED and was_over.any():
             raise gym.error.ResetNeeded(f"the episode of environment {was_over.argmax()} is over; reset it first")
@@ -164,5 +161,7 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         return final
 
     def render(self) -> tuple[Any, ...] | None:
-        _require_reset(self._episodes)
         return tuple(self.world.render(self.world.all, self.world.renderings[0])) if self.render_mode else None
+
+    def close_extras(self, **_: Any) -> None:
+        self.world.close()

@@ -1,13 +1,13 @@
 """Towns packed into flat arrays for the kernels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
-from anylane.worlds.duckie.lanes import LANE, LENGTHS, QUARTER_TURNS, route_shape
+from anylane.worlds.duckie.lanes import AHEAD, LANE, LENGTHS, QUARTER_TURNS, route_shape
 from anylane.worlds.duckie.maps import EAST, NORTH, SOUTH, STEPS, WEST, Thing, Tile, Town
 from anylane.worlds.duckie.things import KIND_NUMBERS, KINDS
 
@@ -36,18 +36,25 @@ THING = np.dtype(
     + [("kind", np.int32), ("solid", np.int32)]
 )
 
+Entry = tuple[int, int, int]  # a lane, by its tile's column and row and the direction of travel on entering
+Routes = Mapping[Entry, tuple[int, Entry]]
+
+_EPISODE_TILES = 20
+
 
 class Atlas:
     def __init__(self, towns: Sequence[Town]) -> None:
         self.sources = tuple(towns)
         cells: list[int] = []
-        lanes: list[list[float]] = []
+        lanes: list[tuple[float, ...]] = []
         things: list[Thing] = []
         starts: list[int] = []
         rows = []
         for number, town in enumerate(towns):
-            index_of = _add_lanes(town, number, lanes)
-            own_starts = _start_lanes(town, index_of)
+            routes = _routes(town)
+            index_of = {entry: len(lanes) + index for index, entry in enumerate(routes)}
+            lanes += _pack_lanes(town, number, routes, index_of)
+            own_starts = [index_of[entry] for entry in _starts(town, routes)]
             pose = town.start.pose if town.start else None
             where = (len(cells), len(things), len(town.things), len(starts), len(own_starts))
             rows.append((town.columns, town.rows, *where, town.tile_size, *(pose or (0, 0, 0)), pose is not None))
@@ -56,7 +63,7 @@ class Atlas:
             starts += own_starts
         self.towns = np.array(rows, TOWN)
         self.cells = np.array(cells, np.int32)
-        self.lanes = np.array([tuple(lane) for lane in lanes], LANE)
+        self.lanes = np.array(lanes, LANE)
         self.things = pack_things(things)
         self.starts = np.array(starts, np.int64)
         self.arrays = (self.towns, self.cells, self.lanes, self.things)
@@ -77,31 +84,39 @@ def _cell(tile: Tile) -> int:
     return _ROAD_CELLS.get(tile.edges) or 4 * {"asphalt": ASPHALT, "empty": BEYOND}.get(tile.kind, VERGE)
 
 
-def _add_lanes(town: Town, number: int, lanes: list[list[float]]) -> dict[tuple[int, int, int], int]:
-    """Append the town's lanes, and return the index of each by its tile and direction of entry."""
-    entries = [(i, j, (edge + 2) % 4) for i, j, tile in town.roads() for edge in sorted(tile.edges)]
-    index_of = {entry: len(lanes) + index for index, entry in enumerate(entries)}
-    shapes = {(i, j, direction): route_shape(town.tile(i, j), direction) for i, j, direction in entries}
-    following, preceding = {}, {}
+def _routes(town: Town) -> dict[Entry, tuple[int, Entry]]:
+    """The shape of each lane, and the lane after it. Off the map a road goes on straight, for the look-ahead."""
+    routes: dict[Entry, tuple[int, Entry]] = {}
+    for i, j, tile in town.roads():
+        for direction in sorted((edge + 2) % 4 for edge in tile.edges):
+            shape = route_shape(tile, direction)
+            out = (direction + QUARTER_TURNS[shape]) % 4
+            onward, further = ((i + tiles * STEPS[out][0], j + tiles * STEPS[out][1], out) for tiles in (1, 2))
+            routes[i, j, direction] = shape, onward
+            if not town.contains(*onward[:2]):
+                routes[onward] = routes[further] = AHEAD, further
+    return routes
+
+
+def _pack_lanes(town: Town, number: int, routes: Routes, index_of: Mapping[Entry, int]) -> list[tuple[float, ...]]:
     # Where a side road merges into a straight one, reversing follows the straight one: it is written last.
-    for (i, j, direction), shape in sorted(shapes.items(), key=lambda item: -item[1]):
-        out = (direction + QUARTER_TURNS[shape]) % 4
-        onward = (i + STEPS[out][0], j + STEPS[out][1], out)
-        following[i, j, direction], preceding[onward] = index_of[onward], index_of[i, j, direction]
+    by_shape = sorted(routes.items(), key=lambda item: -item[1][0])
+    preceding = {onward: index_of[entry] for entry, (_, onward) in by_shape if onward != entry}
     size = town.tile_size
-    for entry, shape in shapes.items():
+    lanes: list[tuple[float, ...]] = []
+    for entry, (shape, onward) in routes.items():
         i, j, direction = entry
-        frame = [(i + 0.5) * size, (j + 0.5) * size, *STEPS[direction], size, LENGTHS[shape] * size]
-        lanes.append([*frame, shape, following[entry], preceding.get(entry, -1), number])
-    return index_of
+        frame = ((i + 0.5) * size, (j + 0.5) * size, *STEPS[direction], size, LENGTHS[shape] * size)
+        lanes.append((*frame, shape, index_of[onward], preceding.get(entry, -1), number))
+    return lanes
 
 
-def _start_lanes(town: Town, index_of: dict[tuple[int, int, int], int]) -> list[int]:
+def _starts(town: Town, routes: Routes) -> list[Entry]:
     """The map's own start if it has one; otherwise the straights that nothing stands on, or failing that, curves."""
     if town.start and town.start.pose:
-        on_tile = {direction: index for (i, j, direction), index in index_of.items() if (i, j) == town.start.tile}
         ahead = (math.cos(town.start.pose[2]), -math.sin(town.start.pose[2]))
-        return [on_tile[max(on_tile, key=lambda direction: float(np.dot(STEPS[direction], ahead)))]]
+        on_tile = [entry for entry in routes if entry[:2] == town.start.tile]
+        return [max(on_tile, key=lambda entry: float(np.dot(STEPS[entry[2]], ahead)))]
 
     things = pack_things([thing for thing in town.things if KINDS[thing.kind].solid])
     cos, sin = abs(things["cos"]), abs(things["sin"])
@@ -112,9 +127,18 @@ def _start_lanes(town: Town, index_of: dict[tuple[int, int, int], int]) -> list[
     covered = (abs(centres[:, :1] - things["x"]) < reach_x) & (abs(centres[:, 1:] - things["z"]) < reach_z)
     free = {(i, j): tile.kind for (i, j, tile), taken in zip(roads, covered.any(axis=1), strict=True) if not taken}
     for wanted in ("straight", "curve", ""):
-        if lanes := [
-            index for (i, j, _), index in index_of.items() if (i, j) in free and free[i, j].startswith(wanted)
-        ]:
-            return lanes
+        if entries := [entry for entry in routes if entry[:2] in free and free[entry[:2]].startswith(wanted)]:
+            return _with_most_road_ahead(town, routes, entries)
     i, j, _ = roads[0]
     raise UserError(f"{town.name}: the map is blocked: objects stand on tile ({i}, {j}) and every other place to start")
+
+
+def _with_most_road_ahead(town: Town, routes: Routes, entries: list[Entry]) -> list[Entry]:
+    """Those that stay on the map for a whole episode or, if none does, for longest."""
+    if all(town.contains(*entry[:2]) for entry in routes):
+        return entries
+    places = {entry: entry for entry in entries}
+    for _ in range(_EPISODE_TILES):
+        moved = {entry: routes[place][1] for entry, place in places.items()}
+        places = {entry: place for entry, place in moved.items() if town.contains(*place[:2])} or places
+    return list(places)

@@ -19,6 +19,7 @@ MAX_SIDE, MAX_THINGS = 128, 2000
 
 _SLOTS = ((0.09, 0.035), (0.035, 0.09), (-0.035, 0.09), (-0.09, 0.035))  # then their negatives
 _Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
+_Radians = Annotated[float, Field(ge=-6.3, le=6.3)]
 
 
 class _Transform(Model):
@@ -61,7 +62,7 @@ class _MapFile(Model):
     tile_size: float = Field(ge=0.3, le=2)
     objects: Any = None
     start_tile: tuple[int, int] | None = None
-    start_pose: tuple[tuple[_Coordinate, _Coordinate, _Coordinate], float] | None = None
+    start_pose: tuple[tuple[_Coordinate, _Coordinate, _Coordinate], _Radians] | None = None
     version: Any = None
 
 
@@ -123,6 +124,8 @@ def _things(file: _MapFile) -> tuple[Thing, ...]:
     for name, fields in written.items():
         with within(f"object {name}"):
             entry = _Object.model_validate(fields)
+            if entry.height is not None and entry.scale != 1:
+                raise UserError("give either height or scale")
             kind = "sign" if entry.kind.strip().lower().startswith("sign_") else entry.kind
             kind = match_name(kind, (*KINDS, "floor_tag"), "kind of object")
             if kind != "floor_tag":  # the official simulator does not draw these either

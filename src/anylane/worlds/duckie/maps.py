@@ -73,7 +73,8 @@ class Town:
             raise UserError("the map has no road tile")
         for i, j, tile in self.roads():
             for edge in sorted(tile.edges):
-                if (edge + 2) % 4 not in self.tile(i + STEPS[edge][0], j + STEPS[edge][1]).edges:
+                beside = i + STEPS[edge][0], j + STEPS[edge][1]
+                if self.contains(*beside) and (edge + 2) % 4 not in self.tile(*beside).edges:
                     raise UserError(
                         f"the road is disconnected at tile ({i}, {j}): "
                         f"this {tile.kind} opens to the {COMPASS[edge]}, where no road meets it"
@@ -89,8 +90,11 @@ class Town:
     def columns(self) -> int:
         return len(self.tiles[0])
 
+    def contains(self, i: int, j: int) -> bool:
+        return 0 <= i < self.columns and 0 <= j < self.rows
+
     def tile(self, i: int, j: int) -> Tile:
-        return self.tiles[j][i] if 0 <= i < self.columns and 0 <= j < self.rows else Tile("empty")
+        return self.tiles[j][i] if self.contains(i, j) else Tile("empty")
 
     def roads(self) -> Iterator[tuple[int, int, Tile]]:
         for j, row in enumerate(self.tiles):

@@ -172,6 +172,8 @@ def referee(robot: Record, labels: Array, towns: Array, cells: Array, lanes: Arr
     if robot.unbanked_progress >= _STALL_DISTANCE:
         robot.unbanked_progress, robot.banked_at = 0.0, robot.time
 
+    if robot.ending != RUNNING:
+        return
     if collides(robot, towns[robot.town], things):
         robot.ending = COLLISION
     elif not is_on_road(robot, towns[robot.town], cells):
@@ -180,8 +182,6 @@ def referee(robot: Record, labels: Array, towns: Array, cells: Array, lanes: Arr
         robot.ending = OFF_LANE
     elif robot.time - robot.banked_at > _STALL_TIME:
         robot.ending = STALLED
-    else:
-        robot.ending = RUNNING
 
 
 @device

@@ -14,16 +14,6 @@ from anylane.worlds.duckie.things import KINDS, MOST_PARTS
 
 RENDERINGS = ("randomized", "canonical", "segmented", "top_down")
 
-CLASS_COLOURS = {
-    "background": (255, 0, 255),
-    "off_road": (0, 255, 0),
-    "road": (0, 0, 0),
-    "white": (255, 255, 255),
-    "yellow": (255, 255, 0),
-    "red": (255, 0, 0),
-    "object": (0, 0, 255),
-}
-
 _CANONICAL = {parameter.name: parameter.nominal for parameter in APPEARANCE}
 _SEGMENTED = (
     _CANONICAL

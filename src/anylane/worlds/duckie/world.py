@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import TypeAlias
 
 import numpy as np
@@ -68,6 +69,7 @@ class DuckieWorld(World):
         if not maps:
             raise UserError("the list of maps is empty")
         self.atlas = Atlas([each if isinstance(each, Town) else load_map(each) for each in maps])
+        _check_start_poses(self.atlas)
         self._renderer = Renderer(self.atlas)
 
         self.robots = np.zeros(num_envs, motion.ROBOT)
@@ -92,7 +94,7 @@ class DuckieWorld(World):
         """`top` leaves out that many rows, at no cost."""
         size = self.size if size is None else _checked_size(size)
         check_range("top", top, 0, size[0] - 1)
-        return self._draw(self.all[envs], match_name(rendering, RENDERINGS, "rendering"), size, top)
+        return self._draw(np.atleast_1d(self.all[envs]), match_name(rendering, RENDERINGS, "rendering"), size, top)
 
     def truth(self) -> dict[str, Array]:
         labels, robots = self.labels.copy(), self.robots.copy()
@@ -106,6 +108,7 @@ class DuckieWorld(World):
             "x": robots["x"],
             "z": robots["z"],
             "heading": math.pi - (math.pi - robots["heading"]) % math.tau,
+            "wheel_speeds": np.column_stack([robots["left_speed"], robots["right_speed"]]),
             "dt": robots["dt"],
             "town": robots["town"],
             "ending": _ENDING_NAMES[robots["ending"]],
@@ -132,8 +135,19 @@ class DuckieWorld(World):
         self.sampler.draw_step("visual", envs, self.keys, self._frames)
 
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
+        self.require_reset()
         scene = (self.sampler.records, self.robots, self.keys, self._frames)
         return self._renderer.draw(rendering, envs, *scene, size, top)
+
+
+def _check_start_poses(atlas: Atlas) -> None:
+    for source, town in zip(atlas.sources, atlas.towns.view(np.recarray), strict=True):
+        if source.start and source.start.pose:
+            robot = SimpleNamespace(x=town.start_x, z=town.start_z, heading=town.start_heading)
+            if motion.collides(robot, town, atlas.things.view(np.recarray)):
+                raise UserError(
+                    f"{source.name}: the map is blocked: an object stands on the start at {source.start.tile}"
+                )
 
 
 def _checked_size(size: Sequence[int]) -> tuple[int, int]:

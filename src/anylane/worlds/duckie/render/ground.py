@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, i32, pixel, u32
-from anylane.worlds.duckie.atlas import BEYOND, VERGE
+from anylane.worlds.duckie.atlas import ASPHALT, BEYOND, VERGE
 from anylane.worlds.duckie.render.camera import HALF_WIDTH, Camera
 from anylane.worlds.duckie.render.shading import (
     FAR,
@@ -36,6 +36,7 @@ class Ground(NamedTuple):
     rows: float
     seed: int
     road: Colour
+    asphalt: Colour  # tiles of the road's material that are no road
     verge: Colour
     beyond: Colour
     road_grain: float
@@ -60,11 +61,13 @@ class Tile(NamedTuple):
 
 
 @pixel
-def make_ground(p: Record, town: Record, camera: Camera, seed: int, sharp: bool) -> Ground:
+def make_ground(p: Record, town: Record, camera: Camera, seed: int, flat: bool) -> Ground:
     per_metre = f32(1 / town.tile_size)
     # Defocus widens the filter under which tape is drawn, which costs nothing.
-    pixel_angle = f32(1e-9) if sharp else math.hypot(camera.pixel_size, p.blur / HALF_WIDTH)
+    pixel_angle = f32(1e-9) if flat else math.hypot(camera.pixel_size, p.blur / HALF_WIDTH)
     x, height, z = scale(camera.position, per_metre)
+    road = hsv(p.road_hue, p.road_saturation, p.road_brightness)
+    verge = hsv(p.verge_hue, p.verge_saturation, p.verge_brightness)
     return Ground(
         x,
         z,
@@ -74,8 +77,9 @@ def make_ground(p: Record, town: Record, camera: Camera, seed: int, sharp: bool)
         f32(town.columns),
         f32(town.rows),
         seed,
-        hsv(p.road_hue, p.road_saturation, p.road_brightness),
-        hsv(p.verge_hue, p.verge_saturation, p.verge_brightness),
+        road,
+        pick(flat, verge, road),
+        verge,
         hsv(p.floor_hue, p.floor_saturation, p.floor_brightness),
         TWO * p.road_grain,
         TWO * p.verge_grain,
@@ -108,7 +112,8 @@ def make_tile(ground: Ground, cell: int, x: float, z: float) -> Tile:
     kind, turns = cell >> 2, cell & 3
     cos, sin = f32((1 - turns) * (1 - (turns & 1))), f32((2 - turns) * (turns & 1))
     shade = ONE + ground.tile_contrast * (byte(cell_bits(x, z, u32(~ground.seed)), 3) - HALF)
-    colour = pick(kind == BEYOND, ground.beyond, scale(pick(kind == VERGE, ground.verge, ground.road), shade))
+    material = pick(kind == VERGE, ground.verge, pick(kind == ASPHALT, ground.asphalt, ground.road))
+    colour = pick(kind == BEYOND, ground.beyond, scale(material, shade))
     grain, laid = (ground.verge_grain if kind == VERGE else ground.road_grain), (ZERO if kind == BEYOND else ONE)
     return Tile(kind, floor(x) + HALF, floor(z) + HALF, cos, sin, colour, grain * laid, laid)
 
