@@ -35,13 +35,12 @@ def device(function: Function) -> Function:
 
 
 def pixel(function: Function) -> Function:
-    """A `@device` function for inner loops: inlined and free to reorder arithmetic, so that the loop vectorizes."""
+    """A `@device` function that is free to reorder arithmetic, so that loops over it vectorize.
+
+    It is always inlined. A call would reach one copy of it after compiling and another after loading from the cache,
+    and the two would round differently.
+    """
     return cast(Function, register_jitable(error_model="numpy", fastmath=True, forceinline=True, _nrt=False)(function))
-
-
-def pixel_loop(function: Function) -> Function:
-    """A CPU loop over a row of `@pixel` calls."""
-    return cast(Function, register_jitable(error_model="numpy", fastmath=True, _nrt=False)(function))
 
 
 def kernel(function: Function) -> Function:
@@ -51,7 +50,7 @@ def kernel(function: Function) -> Function:
     calls. Its cache key does cover closure variables, so the entry point closes over a digest of all the sources.
     """
     digest = _digest(Path(inspect.getfile(function)))
-    body = device(function)
+    body = register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
 
     def entry(*arguments: Any) -> Any:
         _ = digest

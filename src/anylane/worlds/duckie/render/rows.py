@@ -3,7 +3,7 @@
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, pixel_loop, u32, u64
+from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, u32, u64
 from anylane.randomization.streams import random_bits, stream
 from anylane.worlds.duckie.atlas import BEYOND, CURVE, STRAIGHT
 from anylane.worlds.duckie.render import ground as grounds
@@ -49,13 +49,13 @@ def _whole_vectors(count: int) -> int:
     return (count + LANES - 1) & -LANES
 
 
-@pixel_loop
+@pixel
 def _cast(row: Record, count: int, number: int, camera: Camera) -> None:
     for i in range(count):
         row.ray_x[i], row.ray_y[i], row.ray_z[i] = ray(camera, i32(number), i32(i))
 
 
-@pixel_loop
+@pixel
 def _meet_ground(row: Record, count: int, camera: Camera, ground: grounds.Ground) -> None:
     for i in range(count):
         depth, x, z = grounds.meet_ground(ground, camera, _ray(row, i))
@@ -88,7 +88,7 @@ def _untaped(
     return spot, grounds.bare_colour(tile, row.grain[at], row.shade[at]), row.tape_left[at]
 
 
-@pixel_loop
+@pixel
 def _paint(
     row: Record, count: int, cells: Array, first_cell: int, ground: grounds.Ground, tape: tapes.Tape, sky: Colour
 ) -> bool:
@@ -122,14 +122,14 @@ def _paint(
     return sees_beyond
 
 
-@pixel_loop
+@pixel
 def _fill_sky(row: Record, count: int, sky: Colour) -> None:
     for i in range(count):
         _set_colour(row, i, sky)
         row.depth[i] = FAR
 
 
-@pixel_loop
+@pixel
 def _furnish(row: Record, count: int, camera: Camera, room: rooms.Room) -> None:
     for i in range(count):
         colour, row.depth[i] = rooms.room_colour(room, camera, _ray(row, i), _colour(row, i), row.depth[i])
@@ -143,7 +143,7 @@ def _cover(row: Record, i: int, hit: tuple[Colour, float]) -> None:
     row.depth[u64(i)] = min(depth, row.depth[u64(i)])
 
 
-@pixel_loop
+@pixel
 def _draw_solids(row: Record, number: int, solids: Array, count: int) -> None:
     for index in range(count):
         solid = solids[index]
@@ -158,7 +158,7 @@ def _draw_solids(row: Record, number: int, solids: Array, count: int) -> None:
                     _cover(row, left + i, meet_round(shape, _ray(row, left + i)))
 
 
-@pixel_loop
+@pixel
 def _illuminate(row: Record, count: int, camera: Camera, light: lights.Light) -> None:
     for i in range(count):
         row.shade[i], row.led[i] = ONE, ZERO
@@ -180,7 +180,7 @@ def _three_taps(before: Colour, middle: Colour, after: Colour, weight: float) ->
     return add_scaled(add_scaled(scale(middle, ONE - TWO * weight), before, weight), after, weight)
 
 
-@pixel_loop
+@pixel
 def _blur(
     above: Record, row: Record, below: Record, out: Record, count: int, width: int, sensor: sensors.Sensor
 ) -> None:
@@ -203,7 +203,7 @@ def _pack(colour: Colour) -> int:
     return i32(sensors.to_byte(colour[0]) | sensors.to_byte(colour[1]) << 8 | sensors.to_byte(colour[2]) << 16)
 
 
-@pixel_loop
+@pixel
 def _read_out(
     row: Record, count: int, number: int, camera: Camera, sensor: sensors.Sensor, linear: bool, out: Array, start: int,
     width: int,
@@ -219,7 +219,7 @@ def _read_out(
         out[at], out[at + u64(1)], out[at + u64(2)] = packed, packed >> 8, packed >> 16
 
 
-@pixel_loop
+@pixel
 def _render(
     p: Record, robot: Record, key: int, frame: int, town: Record, cells: Array, things: Array, flat: bool, rows: Array,
     solids: Array, height: int, width: int, top: int, out: Array,
