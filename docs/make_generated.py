@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 from PIL import Image
 
 import anylane
 from anylane.reports.media import grid
-from anylane.worlds.duckie.survey import Survey
 
 DOCS = Path(__file__).parent
 COLUMNS = ("name", "unit", "nominal", "range", "limits", "meaning")
@@ -34,9 +34,9 @@ def parameters_page() -> str:
 
 def picture() -> Image.Image:
     """One scene in all four renderings, above eight randomized scenes."""
-    survey = Survey(9, "all", seed=3)
-    survey.scatter(0)
-    world, size = survey.world, (360, 480)
+    envs, size = gym.make_vec("anylane/Duckie-v0", 9, randomization="visual"), (360, 480)
+    envs.reset(seed=40)
+    world = envs.unwrapped.world
     first = [world.render(world.all[:1], rendering, size) for rendering in world.renderings]
     sheet = Image.fromarray(grid(np.concatenate([*first, world.render(world.all[1:], "randomized", size)]), 4))
     return sheet.reduce(2)

@@ -140,7 +140,9 @@ def test_no_parameter_is_dead(parameter):
     ends = (first - 2 * second, first + 2 * second) if parameter.default.kind == "normal" else (first, second)
     if parameter.limits in ((-1, 1), (-math.pi, math.pi)):
         ends = (ends[0], sum(ends) / 2)  # the ends of a circle are the same place
-    needs = {"right_motor_speed": 0.7} if parameter.name == "symmetric_motors" else parameter.needs
+    needs = parameter.needs
+    if parameter.name == "symmetric_motors":
+        needs, ends = {"right_motor_speed": 0.7}, (0, {"choice": [1, 1]})
     results = []
     for value in ends:
         world = started(12, randomization={**needs, parameter.name: value})

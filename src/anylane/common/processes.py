@@ -9,8 +9,12 @@ import sys
 import tempfile
 from contextlib import suppress
 
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1") | {
-    "LP_NUM_THREADS": "0"
+_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    "LP_NUM_THREADS": "0",  # software OpenGL
+    # Or glibc hands each batch's tensors back to the system, and faults them in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**28),
 }
 
 
@@ -28,7 +32,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env=os.environ | _ONE_THREAD,
+            env=os.environ | _ENVIRONMENT,
             start_new_session=True,  # Ctrl-C reaches only us, and we end it
         )
         assert self.process.stdin is not None

@@ -13,7 +13,7 @@ _Width = Annotated[int, Field(ge=1, le=1024)]
 class PerceptionSettings(Model):
     """A small convolutional network, supervised on a stream of fresh frames."""
 
-    frames: int = Field(420_000, ge=1)
+    frames: int = Field(460_000, ge=1)
     """Training frames. Each is seen once."""
     frame_size: tuple[_Side, _Side] = (48, 64)
     """Height and width of the driver's frame, as 3 to 4. The network sees its lower two thirds."""

@@ -16,10 +16,11 @@ _UNEQUAL = {"symmetric_motors": 0}
 
 # fmt: off
 # Ranges span both the official simulator's own randomization and the calibrations of 137 real cameras.
+# The tilt goes lower than theirs, as the horizon in recorded frames does.
 CAMERA = (
     _visual("camera_height", "m", 0.108, uniform(0.097, 0.121), (0.03, 0.5), "Height of the lens"),
     _visual("camera_forward", "m", 0.066, uniform(0.052, 0.082), (-0.2, 0.2), "Lens ahead of the axle"),
-    _visual("camera_pitch", "rad", 0.3342, uniform(0.235, 0.42), (-0.3, 1.2), "Downward tilt"),
+    _visual("camera_pitch", "rad", 0.3342, uniform(0.13, 0.43), (-0.3, 1.2), "Downward tilt"),
     _visual("camera_yaw", "rad", 0, normal(0, 0.03, chance=0.6), (-0.6, 0.6), "Turn to the right"),
     _visual("camera_roll", "rad", 0, normal(0, 0.02, chance=0.6), (-0.6, 0.6), "Clockwise roll"),
     _visual("camera_shake", "rad", 0, normal(0, 0.004, per="step"), (-0.2, 0.2), "Vibration, added to the tilt"),
@@ -43,7 +44,7 @@ TAPE_LAYOUT = (
 SURFACES = (
     _visual("white_brightness", "", 0.78, uniform(0.6, 1), _SHARE, "White tape"),
     _visual("white_warmth", "", 0.02, uniform(-0.1, 0.15), (-0.5, 0.5), "White tape, from bluish to cream"),
-    _visual("yellow_hue", "turn", 0.155, uniform(0.085, 0.18), _HUE, "Yellow tape"),
+    _visual("yellow_hue", "turn", 0.155, uniform(0.075, 0.18), _HUE, "Yellow tape"),
     _visual("yellow_saturation", "", 0.68, uniform(0.35, 1), _SHARE, "Yellow tape"),
     _visual("yellow_brightness", "", 0.78, uniform(0.55, 1), _SHARE, "Yellow tape"),
     _visual("red_hue", "turn", -0.01, uniform(-0.06, 0.04), _HUE, "Red tape"),
@@ -52,7 +53,7 @@ SURFACES = (
     _visual("tape_wear", "", 0, uniform(0, 0.5, chance=0.35), _SHARE, "Share of the tape that is scuffed away"),
     _visual("road_hue", "turn", 0.1, uniform(0, 1, chance=0.6), _HUE, "Road"),
     _visual("road_saturation", "", 0.12, uniform(0, 0.25), _SHARE, "Road"),
-    _visual("road_brightness", "", 0.21, uniform(0.07, 0.42), _SHARE, "Road"),
+    _visual("road_brightness", "", 0.21, uniform(0.04, 0.42), _SHARE, "Road"),
     _visual("road_grain", "", 0.12, uniform(0, 0.25), _SHARE, "Contrast of the road's texture"),
     _visual("grain_size", "m", 0.004, log_uniform(0.002, 0.012), (0.001, 0.5), "Texture of the road and verge"),
     _visual("road_stains", "", 0, uniform(0, 0.5, chance=0.4), _SHARE, "Contrast of stains and dust"),
@@ -80,7 +81,7 @@ ROOM = (
     _visual("clutter_size", "m", 0.3, log_uniform(0.08, 0.8), (0.02, 5), "Furniture", _WALLS | {"clutter": 0.5}),
 )
 LIGHT = (
-    _visual("light_brightness", "", 1, log_uniform(0.1, 1, chance=0.25), (0, 3), "Room light; low at night"),
+    _visual("light_brightness", "", 1, log_uniform(0.08, 0.7, chance=0.28), (0, 3), "Room light; low at night"),
     _visual("light_hue", "turn", 0.15, uniform(0, 1), _HUE, "Room light", {"light_saturation": 0.5}),
     _visual("light_saturation", "", 0, uniform(0, 0.9, chance=0.3), _SHARE, "Room light"),
     _visual("light_azimuth", "rad", 2.4, uniform(-pi, pi), _TURN, "Direction to the light, from east"),
@@ -91,16 +92,17 @@ LIGHT = (
     _visual("shadow_softness", "", 0.2, log_uniform(0.03, 1), (0.005, 2), "Width of shadows' edges", _SHADOWS),
     _visual("glare", "", 0, uniform(0.1, 0.9, chance=0.4), (0, 3), "The light's reflection on the ground"),
     _visual("glare_size", "rad", 0.6, uniform(0.2, 1), (0.02, 2), "Width of the reflection", {"glare": 0.5}),
-    _visual("led_brightness", "", 0, uniform(0.2, 1.5, chance=0.3), (0, 5), "The robot's front LEDs"),
+    _visual("led_brightness", "", 0, uniform(0.2, 2, chance=0.4), (0, 5), "The robot's front LEDs"),
     _visual("led_reach", "m", 0.25, uniform(0.12, 0.4), (0.02, 3), "Where the LEDs' light has halved", _LEDS),
-    _visual("led_warmth", "", 0, uniform(-0.5, 0.4), (-1, 1), "The LEDs, from blue to orange", _LEDS),
+    _visual("led_focus", "", 0, uniform(0, 1), _SHARE, "The LEDs, from a flood to a spot", _LEDS),
+    _visual("led_warmth", "", 0, uniform(-0.5, 0.5), (-1, 1), "The LEDs, from blue to orange", _LEDS),
     _visual("flicker", "", 1, normal(1, 0.015, per="step"), (0, 3), "Factor on the room light"),
 )
 SENSOR = (
     _visual("exposure", "", 1, log_uniform(0.65, 1.8), (0.02, 10), "Gain on the whole frame"),
     _visual("red_gain", "", 1, log_uniform(0.7, 1.35), (0.1, 4), "White balance"),
     _visual("blue_gain", "", 1, log_uniform(0.6, 1.4), (0.1, 4), "White balance"),
-    _visual("contrast", "", 0, uniform(-0.6, 0.6, chance=0.6), (-1, 1), "Tone curve, from lifted to crushed shadows"),
+    _visual("contrast", "", 0, uniform(-0.6, 0.8, chance=0.6), (-1, 1), "Tone curve, from lifted to crushed shadows"),
     _visual("haze", "", 0, uniform(0, 0.12, chance=0.25), _SHARE, "Stray light in the lens"),
     _visual("vignette", "", 0, uniform(0, 0.6, chance=0.5), _SHARE, "Light lost in the corners"),
     _visual("noise", "", 0, log_uniform(0.002, 0.035, chance=0.7), (0, 0.5), "Deviation of pixel noise at 120 x 160"),

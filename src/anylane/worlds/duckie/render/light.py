@@ -34,6 +34,7 @@ class Light(NamedTuple):
     per_glare_size: float
     led: Colour
     per_led_reach_squared: float
+    led_focus: float
 
 
 @pixel
@@ -51,6 +52,7 @@ def make_light(p: Record, seed: int) -> Light:
         ONE / (ONE - math.cos(p.glare_size)),
         warm_white(p.led_warmth, p.led_brightness),
         ONE / (p.led_reach * p.led_reach),
+        f32(12) * p.led_focus,
     )
 
 
@@ -81,7 +83,8 @@ def with_glare(light: Light, camera: Camera, direction: Vector, depth: float, co
 def led_light(light: Light, camera: Camera, direction: Vector, depth: float) -> float:
     """The share of the LEDs' light that arrives: less to the sides, and less with distance."""
     ahead, squared = dot(direction, camera.forward), dot(direction, direction)
-    return ahead * ahead / (squared * (ONE + depth * depth * squared * light.per_led_reach_squared))
+    aside = light.led_focus * dot(direction, camera.right) ** 2
+    return ahead * ahead / ((squared + aside) * (ONE + depth * depth * squared * light.per_led_reach_squared))
 
 
 @pixel
