@@ -26,11 +26,11 @@ class ControlSettings(Model):
     """Of the two hidden layers."""
     exploration: tuple[PositiveFloat, PositiveFloat] = (0.25, 0.06)
     """Deviation of the steering noise at the start and at the end."""
-    centring: float = Field(2.3, ge=0)
+    centring: float = Field(1.9, ge=0)
     """Reward lost for each metre off the lane's centre, and more further out."""
-    alignment: float = Field(0.3, ge=0)
+    alignment: float = Field(0.42, ge=0)
     """Reward lost for each radian off the lane's direction."""
-    smoothness: float = Field(0.5, ge=0)
+    smoothness: float = Field(0.6, ge=0)
     """Reward lost for each squared change of steering."""
     sensor_noise: float = Field(1.0, ge=0, le=10)
     """Factor on the simulated errors of perception."""

@@ -12,7 +12,7 @@ from anylane.randomization.parameters import Parameter
 _visual, _dynamics, _start = (partial(Parameter, group) for group in ("visual", "dynamics", "start"))
 _SHARE, _HUE, _TURN = (0, 1), (-1, 1), (-pi, pi)
 _WALLS, _LEDS, _SHADOWS = {"wall_height": 1.5}, {"led_brightness": 1}, {"shadow_depth": 0.7}
-_UNEQUAL = {"symmetric_motors": 0}
+_DIM, _UNEQUAL = {"light_brightness": 0.2}, {"symmetric_motors": 0}
 
 # fmt: off
 # Ranges span both the official simulator's own randomization and the calibrations of 137 real cameras.
@@ -99,7 +99,8 @@ LIGHT = (
     _visual("flicker", "", 1, normal(1, 0.015, per="step"), (0, 3), "Factor on the room light"),
 )
 SENSOR = (
-    _visual("exposure", "", 1, log_uniform(0.65, 1.8), (0.02, 10), "Gain on the whole frame"),
+    _visual("exposure", "", 1, log_uniform(0.65, 1.7), (0.02, 10), "Gain on the whole frame"),
+    _visual("auto_exposure", "", 0, uniform(0.1, 0.8), _SHARE, "How far gain makes up for the light", _DIM),
     _visual("red_gain", "", 1, log_uniform(0.7, 1.35), (0.1, 4), "White balance"),
     _visual("blue_gain", "", 1, log_uniform(0.6, 1.4), (0.1, 4), "White balance"),
     _visual("contrast", "", 0, uniform(-0.6, 0.8, chance=0.6), (-1, 1), "Tone curve, from lifted to crushed shadows"),

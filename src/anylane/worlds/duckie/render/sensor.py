@@ -47,9 +47,10 @@ def make_sensor(
     smear = abs(f32(robot.view_turn_rate)) * p.shutter_time * camera.focal / camera.pixel_size
     variance = (defocus * defocus + smear * smear) * f32(1 / 12)  # of boxes that wide, in pixels
     distance = min(i32(math.sqrt(f32(1.5) * variance)) + 1, MAX_SMEAR)
-    dirt = scramble(seed)
+    metered = max(p.light_brightness + f32(0.4) * p.led_brightness, f32(0.01))
+    exposure, dirt = p.exposure * math.exp(-p.auto_exposure * math.log(metered)), scramble(seed)
     return Sensor(
-        scale((light[0] * p.red_gain, light[1], light[2] * p.blue_gain), p.exposure),
+        scale((light[0] * p.red_gain, light[1], light[2] * p.blue_gain), exposure),
         p.haze,
         p.vignette * f32(1 / 1.56),  # the squared distance of a corner
         p.contrast,
