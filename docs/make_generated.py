@@ -35,7 +35,7 @@ def parameters_page() -> str:
 def picture() -> Image.Image:
     """One scene in all four renderings, above eight randomized scenes."""
     envs, size = gym.make_vec("anylane/Duckie-v0", 9, randomization="visual"), (360, 480)
-    envs.reset(seed=12)
+    envs.reset(seed=14)
     world = envs.unwrapped.world
     first = [world.render(world.all[:1], rendering, size) for rendering in world.renderings]
     sheet = Image.fromarray(grid(np.concatenate([*first, world.render(world.all[1:], "randomized", size)]), 4))
