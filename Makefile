@@ -20,7 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.outside
+acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
 	$(BIN)/pytest -m acceptance $(ARGS)
 
 bench: $(VENV)/.official
@@ -39,7 +39,7 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.official: $(VENV)/.%: $(VENV)/.core
+$(VENV)/.dev $(VENV)/.official $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 

@@ -1,6 +1,16 @@
-import numpy as np
+import shutil
+import time
+from pathlib import Path
 
+import numpy as np
+import yaml
+
+from anylane.evaluation.metrics import METRICS
 from anylane.randomization.streams import episode_keys
+from anylane.studies.curves import Curve
+from anylane.studies.plan import make_plan
+from anylane.studies.report import write_results
+from anylane.studies.trials import Trial
 from anylane.worlds.duckie.maps import EAST, NORTH, SOUTH, WEST, Start, Tile, Town
 from anylane.worlds.duckie.world import DuckieWorld
 
@@ -48,3 +58,45 @@ def hold(world, action, steps):
 def pursue(state):
     """A fair driver for `observation="state"`: aim at the third look-ahead point, and damp the turn."""
     return 0.75 * np.arctan2(state[..., 10], state[..., 9]) + 0.1 * state[..., 4]
+
+
+def write_study(folder, **settings):
+    """A study file beside the training functions of `arms/`. Unless told otherwise, its arms are `pursuit:train`."""
+    shutil.copy(Path(__file__).parent / "arms" / "pursuit.py", folder)
+    usual = {"seeds": 2, "episodes": 2, "base": {"function": "pursuit:train", "observation": "state"}}
+    (path := folder / "study.yaml").write_text(yaml.safe_dump(usual | settings, sort_keys=False), encoding="utf-8")
+    return path
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def made_up_study(folder, completions, **settings):
+    """The report of runs with these nominal completions, by arm. They complete 20 less when randomized."""
+
+    def score(completion):
+        summaries = [
+            dict.fromkeys(METRICS, completion + step) | {"offset_cm": (100 - completion) / 10} for step in (0, -5, 5)
+        ]
+        return {"summary": summaries[0], "endings": {}, "episodes": summaries[1:]}
+
+    seeds = len(next(iter(completions.values())))
+    plan = make_plan(write_study(folder, seeds=seeds, arms={arm: {} for arm in completions}, **settings), None, {})
+    steps = np.arange(101.0)
+    trials = [
+        Trial(
+            arm,
+            seed,
+            None,
+            {"learning.return": Curve("steps", steps, steps * value / 100)},
+            {"nominal": score(value), "randomized": score(value - 20)},
+        )
+        for arm, values in completions.items()
+        for seed, value in enumerate(map(float, values))
+    ]
+    return write_results(folder, plan, trials)

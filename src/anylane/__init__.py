@@ -15,24 +15,46 @@ _PUBLIC = {
     "DriverFile": "anylane.driver.file",
     "Evaluation": "anylane.evaluation.protocol",
     "Run": "anylane.runs.folder",
+    "Stress": "anylane.sweeps.result",
+    "Study": "anylane.studies.report",
     "UserError": "anylane.common.errors",
-    "catalogue": "anylane.runs.catalogue",
+    "catalogue": "anylane.listing",
     "evaluate": "anylane.evaluation.protocol",
     "make_sb3": "anylane.control.vec_env",
     "preview": "anylane.reports.preview",
+    "stress": "anylane.runs.stress",
+    "study": "anylane.studies.pipeline",
     "train": "anylane.runs.pipeline",
 }
-__all__ = ["DriverFile", "Evaluation", "Run", "UserError", "catalogue", "evaluate", "make_sb3", "preview", "train"]
+__all__ = [
+    "DriverFile",
+    "Evaluation",
+    "Run",
+    "Stress",
+    "Study",
+    "UserError",
+    "catalogue",
+    "evaluate",
+    "make_sb3",
+    "preview",
+    "stress",
+    "study",
+    "train",
+]
 
 if TYPE_CHECKING:
     from anylane.common.errors import UserError
     from anylane.control.vec_env import make_sb3
     from anylane.driver.file import DriverFile
     from anylane.evaluation.protocol import Evaluation, evaluate
+    from anylane.listing import catalogue
     from anylane.reports.preview import preview
-    from anylane.runs.catalogue import catalogue
     from anylane.runs.folder import Run
     from anylane.runs.pipeline import train
+    from anylane.runs.stress import stress
+    from anylane.studies.pipeline import study
+    from anylane.studies.report import Study
+    from anylane.sweeps.result import Stress
 else:
 
     def __getattr__(name: str) -> Any:

@@ -23,6 +23,22 @@ from anylane.worlds.duckie.world import DuckieWorld
 
 THESIS_MAPS = ("4way", "loop_empty", "udem1", "zigzag_dists")
 _APPLIED_BY_US = ("start_offset", "start_angle", "speed_scale")
+NOT_INSTALLED = f"needs the official simulator, which is not installed; {INSTALL_OFFICIAL}"
+
+
+def is_installed() -> bool:
+    return importlib.util.find_spec("gym_duckietown") is not None
+
+
+def applied_by_us(wanted: Randomization) -> dict[str, Any]:
+    """The ranges that were set by name. Only a few can be."""
+    ours = {name: distribution.written() for name, distribution in wanted.changes().items()}
+    if others := [name for name in ours if name not in _APPLIED_BY_US] + ["strength"] * (wanted.strength != 1):
+        raise UserError(
+            f"the official simulator has its own ranges, so {', '.join(others)} cannot be set; "
+            f"it takes none, visual, dynamics or all, and {', '.join(_APPLIED_BY_US)}"
+        )
+    return ours
 
 
 class OfficialDuckieWorld(DuckieWorld):
@@ -31,16 +47,10 @@ class OfficialDuckieWorld(DuckieWorld):
     def __init__(
         self, num_envs: int = 1, *, map: str | os.PathLike[str], randomization: Layers = "none", **options: Any
     ) -> None:
-        if importlib.util.find_spec("gym_duckietown") is None:
-            raise UserError(f"the official simulator is not installed; {INSTALL_OFFICIAL}")
+        if not is_installed():
+            raise UserError(f"this {NOT_INSTALLED}")
         wanted = Randomization(self.parameters).overlay(randomization)
-        ours = {name: distribution.written() for name, distribution in wanted.changes().items()}
-        if others := [name for name in ours if name not in _APPLIED_BY_US] + ["strength"] * (wanted.strength != 1):
-            raise UserError(
-                f"the official simulator has its own ranges, so {', '.join(others)} cannot be set; "
-                f"it takes none, visual, dynamics or all, and {', '.join(_APPLIED_BY_US)}"
-            )
-        super().__init__(num_envs, map=map, randomization=ours, **options)
+        super().__init__(num_envs, map=map, randomization=applied_by_us(wanted), **options)
         self._pictures = np.zeros((num_envs, *self.size, 3), np.uint8)
         self._children = [Child("anylane.bridges.duckietown_process") for _ in range(num_envs)]
         settings = (str(find_map(map).resolve()), self.size, "visual" in wanted.groups, "dynamics" in wanted.groups)

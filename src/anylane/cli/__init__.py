@@ -13,6 +13,8 @@ from anylane.common.processes import ChildError
 _COMMANDS = {
     "train": commands.train,
     "evaluate": commands.evaluate,
+    "stress": commands.stress,
+    "study": commands.study,
     "preview": commands.preview,
     "list": commands.list_,
 }

@@ -1,23 +1,22 @@
 """One function for each command. Their signatures and docstrings are the flags and the help."""
 
 import json as json_module
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tyro
-from rich import box
-from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 
-from anylane.cli.flags import OutFlag, RandomizationFlag, given, optional_flags, unless_given
+from anylane.cli.flags import OutFlag, RandomizationFlag, RepeatedFlag, given, optional_flags, pairs, unless_given
+from anylane.cli.tables import print_figures, print_metrics, print_parameters, print_table
+from anylane.common.errors import UserError
 from anylane.control.settings import ControlSettings
 from anylane.perception.settings import PerceptionSettings
-from anylane.runs.catalogue import catalogue
 from anylane.runs.recipes import Preset
 
 PerceptionFlags, ControlFlags = optional_flags(PerceptionSettings), optional_flags(ControlSettings)
+_FAILURES_SHOWN = 12
 
 
 def train(
@@ -60,7 +59,7 @@ def train(
         device=device,
         progress=True,
     )
-    _print_metrics({name.replace("_", " "): result["summary"] for name, result in run.metrics.items()})
+    print_metrics({name.replace("_", " "): result["summary"] for name, result in run.metrics.items()})
     print(f"Driver  {run.driver_file}\nVideo   {run.video_file}\nReport  {run.report_file}")
 
 
@@ -69,7 +68,8 @@ def evaluate(
     /,
     *,
     on: Literal["own", "official"] = "own",
-    map: Annotated[tyro.conf.UseAppendAction[list[str]], tyro.conf.arg(help_behavior_hint="(may repeat)")],
+    map: RepeatedFlag,
+    town_seed: Annotated[int | None, unless_given("held-out towns")] = None,
     randomization: RandomizationFlag,
     episodes: int = 48,
     seed: int = 0,
@@ -81,19 +81,98 @@ def evaluate(
         run: A run folder or a driver file.
         on: Our simulator, or the official Duckietown one.
         map: A map's file or name. Without it, generated towns, or four official maps in the official simulator.
+        town_seed: Chooses another set of generated towns.
         episodes: In all, dealt to the maps in turn.
         seed: Chooses the episodes.
         json: Print every figure, for each episode too, as JSON.
     """
     from anylane.evaluation.protocol import evaluate
 
-    result = evaluate(run, on=on, map=map, randomization=randomization, episodes=episodes, seed=seed, progress=not json)
+    result = evaluate(
+        run,
+        on=on,
+        map=map,
+        town_seed=town_seed,
+        randomization=randomization,
+        episodes=episodes,
+        seed=seed,
+        progress=not json,
+    )
     if json:
         print(json_module.dumps(result.as_dict()))
         return
-    _print_metrics({"all": result.summary, **(result.maps if len(result.maps) > 1 else {})})
+    print_metrics({"all": result.summary, **(result.maps if len(result.maps) > 1 else {})})
     endings = ", ".join(f"{count} {ending.replace('_', ' ')}" for ending, count in result.endings.items())
     print(f"Simulator: {result.on}. Randomization: {result.randomization}. Endings: {endings}.")
+
+
+def stress(
+    run: Annotated[Path, tyro.conf.arg(metavar="RUN")],
+    /,
+    *,
+    parameter: RepeatedFlag,
+    randomization: RandomizationFlag,
+    map: RepeatedFlag,
+    episodes: int = 12,
+    seed: int = 0,
+    out: OutFlag = None,
+    jobs: Annotated[int | None, unless_given("one for each core")] = None,
+) -> None:
+    """Find which parameter breaks a driver and at what value, and write ranges that train past it.
+
+    Args:
+        run: A run folder or a driver file.
+        parameter: A parameter or a group to sweep. Without it, all are.
+        map: A map's file or name. Without it, generated towns.
+        episodes: For each value that decides a failure.
+        seed: Chooses the episodes.
+        out: The folder to write.
+        jobs: Processes to use.
+    """
+    from anylane.runs.stress import stress
+    from anylane.sweeps.result import COLUMNS
+
+    options: dict[str, Any] = {"randomization": randomization, "map": map, "episodes": episodes, "seed": seed}
+    result = stress(run, parameters=parameter, out=out, jobs=jobs, progress=True, **options)
+    if result.failures:
+        print_figures(COLUMNS, (result.row(failure) for failure in result.failures[:_FAILURES_SHOWN]))
+    print(*filter(None, (result.finding, result.caveat)), f"Report  {result.report_file}", sep="\n")
+    if result.wider:
+        recipe = [str(run / "config.yaml")] * (result.trained is not None)
+        print("Next   ", shlex.join(["anylane", "train", *recipe, "--randomization", str(result.randomization_file)]))
+
+
+def study(
+    name_or_file: Annotated[str, tyro.conf.arg(metavar="NAME_OR_FILE")],
+    /,
+    *,
+    preset: Annotated[Preset | None, unless_given("each arm's")] = None,
+    out: OutFlag = None,
+    jobs: Annotated[int | None, unless_given("one for each core")] = None,
+    ray: Annotated[str | None, unless_given("this machine", "ADDRESS")] = None,
+    data: Annotated[RepeatedFlag, tyro.conf.arg(metavar="NAME=PATH")],
+) -> None:
+    """Train several arms on several seeds, test them all alike, and report with error bars.
+
+    Args:
+        name_or_file: A name from `anylane list studies`, or a YAML file.
+        preset: For every arm. With smoke, there are also fewer seeds and episodes.
+        out: The study's folder. Where it holds a study, only the work that it lacks is done.
+        jobs: How many run at once, on one thread each.
+        ray: An existing Ray cluster to run on: HOST:PORT, ray://HOST:PORT or auto.
+        data: A file or folder that the study calls $NAME.
+    """
+    from anylane.studies.pipeline import study
+
+    result = study(name_or_file, preset=preset, out=out, jobs=jobs, ray=ray, data=pairs(data), progress=True)
+    for table in result.tables:
+        rows = ([arm, *(cell.in_lines() for cell in cells)] for arm, cells in table.rows.items())
+        print_figures(["", *table.columns], rows, table.title)
+    print(result.findings[0], *result.caveats, f"Report  {result.report_file}", sep="\n")
+    if result.failures:
+        raise UserError(
+            f"the study has {len(result.failures)} failure(s); mend the cause and run it with --out {result.folder}"
+        )
 
 
 def preview(
@@ -120,39 +199,20 @@ def preview(
     print(*preview(world, randomization=randomization, map=map, seed=seed, video=video, out=out), sep="\n")
 
 
-def list_(topic: Literal["all", "recipes", "worlds", "maps", "parameters"] = "all", /) -> None:
-    """List the recipes, the worlds, the installed maps and the parameters.
+def list_(topic: Literal["all", "recipes", "studies", "worlds", "maps", "parameters"] = "all", /) -> None:
+    """List the recipes, the bundled studies, the worlds, the installed maps and the parameters.
 
     Args:
         topic: Which table.
     """
+    from anylane.listing import catalogue
+
     for title, rows in catalogue().items():
         if topic not in ("all", title):
             continue
         if not rows:
             print(f"No {title} are installed.")
         elif title == "parameters":
-            _print_parameters(rows)
+            print_parameters(rows)
         else:
-            _print_table(Table(*rows[0], title=title), map(dict.values, rows))
-
-
-def _print_parameters(rows: Iterable[Mapping[str, str]]) -> None:
-    for title, group in groupby(rows, lambda row: f"{row['world']}: {row['group']} parameters"):
-        table = Table(Column("name", no_wrap=True), "nominal", "range", "meaning", title=title)
-        _print_table(table, ((r["name"], f"{r['nominal']} {r['unit']}", r["range"], r["meaning"]) for r in group))
-
-
-def _print_metrics(columns: Mapping[str, Any]) -> None:
-    from anylane.evaluation.metrics import table_rows
-
-    table = Table("", *(Column(name, justify="right", overflow="fold") for name in columns))
-    _print_table(table, table_rows(list(columns.values())))
-
-
-def _print_table(table: Table, rows: Iterable[Iterable[str]]) -> None:
-    table.box, table.title_justify = box.SIMPLE_HEAD, "left"
-    for row in rows:
-        table.add_row(*row)
-    # Names stay text rather than markup, and piped rows stay on one line each.
-    Console(markup=False, emoji=False, width=None if Console().is_terminal else 250).print(table)
+            print_table(Table(*rows[0], title=title), map(dict.values, rows))

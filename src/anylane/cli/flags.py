@@ -7,6 +7,9 @@ from typing import Annotated, Any
 import tyro
 from pydantic import BaseModel
 
+from anylane.common.errors import UserError
+
+RepeatedFlag = Annotated[tyro.conf.UseAppendAction[list[str]], tyro.conf.arg(help_behavior_hint="(may repeat)")]
 RandomizationFlag = Annotated[
     tyro.conf.UseAppendAction[list[str]],
     tyro.conf.arg(
@@ -41,3 +44,15 @@ def optional_flags(settings: type[BaseModel]) -> Any:
 
 def given(flags: object) -> dict[str, Any]:
     return {name: value for name, value in vars(flags).items() if value is not None}
+
+
+def pairs(flags: list[str]) -> dict[str, str]:
+    """From a repeated NAME=PATH."""
+    paths: dict[str, str] = {}
+    for flag in flags:
+        name, _, path = flag.partition("=")
+        if not path:
+            raise UserError(f"expected NAME=PATH, got {flag!r}")
+        if paths.setdefault(name, path) != path:
+            raise UserError(f"{name!r} is given twice")
+    return paths

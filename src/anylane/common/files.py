@@ -3,11 +3,14 @@
 import itertools
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
+from filelock import FileLock, Timeout
 
 from anylane.common.errors import UserError, within
 
@@ -72,6 +75,14 @@ def read_yaml(path: Path) -> Any:
         return parse_yaml(content)
 
 
+def beside(folder: Path, written: object) -> str | Path:
+    """What a file in `folder` means by a value that is either a name or another file's path."""
+    if isinstance(written, Path):
+        return written
+    path = Path(str(written).strip()).expanduser()
+    return folder / path if path.suffix or len(path.parts) > 1 else str(written)
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """After a crash, `path` holds either its old content or the new."""
     partial = path.with_name(f".{path.name}.partial")
@@ -99,6 +110,16 @@ def new_folder(out: str | os.PathLike[str] | None, name: str) -> Path:
             continue
         break
     return folder
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(folder / LOCK_NAME, timeout=0).acquire()
+    except Timeout:
+        raise UserError(f"another process is working in {folder}") from None
+    with lock:
+        yield
 
 
 def _is_work(path: Path) -> bool:

@@ -22,6 +22,10 @@ class ChildError(RuntimeError):
     """A child process ended before its work was done."""
 
 
+class ChildKilledError(ChildError):
+    """It was ended from outside, as when memory runs out, so another try may succeed."""
+
+
 class Child:
     """Its standard input stays open for as long as we live, so it can tell when to stop."""
 
@@ -45,7 +49,7 @@ class Child:
         self._log.seek(0)
         said = self._log.read().decode(errors="replace").strip()
         reason = f"killed by signal {-status}" if status < 0 else said.rpartition("\n")[2]
-        error = ChildError(f"{what} stopped: {reason}")
+        error = (ChildKilledError if status < 0 else ChildError)(f"{what} stopped: {reason or f'status {status}'}")
         error.add_note(said)
         return error
 

@@ -9,6 +9,8 @@ from anylane.common.compiled import ZERO, Array, f32, kernel, u64
 
 def area_resize(frame: Array, size: tuple[int, int]) -> Array:
     """Each pixel becomes the mean of the area that it covers."""
+    if frame.shape[:2] == size:
+        return frame
     out = np.empty((*size, 3), np.uint8)
     rows = np.ascontiguousarray(frame).reshape(len(frame), -1)
     _resize(rows, np.empty(rows.shape[1], np.float32), out)

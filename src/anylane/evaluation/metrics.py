@@ -1,27 +1,38 @@
 """The metrics of Béres (2021), section 5.1.1."""
 
+import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from anylane.evaluation.rollout import Trajectory
+from anylane.worlds import EPISODE_STEPS
 
 # An error is None where no step was survived, and so none was measured.
 Metrics: TypeAlias = dict[str, float | None]
 
-# name: (heading, decimals)
-LABELS = {
-    "completion_pct": ("Completion (%)", 1),
-    "episode_steps": ("Mean episode length (steps)", 0),
-    "progress_speed_m_s": ("Progress along the lane (m/s)", 3),
-    "parallel_speed_m_s": ("Speed parallel to the lane (m/s)", 3),
-    "speed_m_s": ("Speed (m/s)", 3),
-    "offset_cm": ("Mean offset (cm)", 2),
-    "angle_deg": ("Mean angle (°)", 1),
-    "max_offset_cm": ("Largest offset (cm)", 1),
-    "max_angle_deg": ("Largest angle (°)", 1),
-    "median_offset_cm": ("Median signed offset (cm)", 2),
+
+class Metric(NamedTuple):
+    heading: str
+    decimals: int
+    better: int
+    """1 where higher is better, -1 where lower is, and 0 where neither is."""
+    bounds: tuple[float, float] = (0, math.inf)
+
+
+_SIGNED = (-math.inf, math.inf)
+METRICS = {
+    "completion_pct": Metric("Completion (%)", 1, 1, (0, 100)),
+    "episode_steps": Metric("Mean episode length (steps)", 0, 1, (0, EPISODE_STEPS)),
+    "progress_speed_m_s": Metric("Progress along the lane (m/s)", 3, 1, _SIGNED),
+    "parallel_speed_m_s": Metric("Speed parallel to the lane (m/s)", 3, 1),
+    "speed_m_s": Metric("Speed (m/s)", 3, 1, _SIGNED),
+    "offset_cm": Metric("Mean offset (cm)", 2, -1),
+    "angle_deg": Metric("Mean angle (°)", 1, -1),
+    "max_offset_cm": Metric("Largest offset (cm)", 1, -1),
+    "max_angle_deg": Metric("Largest angle (°)", 1, -1),
+    "median_offset_cm": Metric("Median signed offset (cm)", 2, 0, _SIGNED),
 }
 
 
@@ -29,7 +40,10 @@ def measure(trajectories: Sequence[Trajectory], episode_steps: int) -> Metrics:
     """Means are over all the steps of all the episodes."""
     rows = [row for trajectory in trajectories for row in trajectory.rows]
     length = len(rows) / len(trajectories)
-    metrics: Metrics = dict.fromkeys(LABELS) | {"completion_pct": 100 * length / episode_steps, "episode_steps": length}
+    metrics: Metrics = dict.fromkeys(METRICS) | {
+        "completion_pct": 100 * length / episode_steps,
+        "episode_steps": length,
+    }
     if not rows:
         return metrics
     offset, angle, speed, reward = np.array(rows).T
@@ -49,5 +63,5 @@ def table_rows(columns: Sequence[Metrics]) -> list[list[str]]:
     """A heading and then a formatted value from each of `columns`, for each metric."""
     return [
         [heading, *("-" if metrics[name] is None else f"{metrics[name]:.{decimals}f}" for metrics in columns)]
-        for name, (heading, decimals) in LABELS.items()
+        for name, (heading, decimals, *_) in METRICS.items()
     ]

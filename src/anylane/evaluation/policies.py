@@ -31,14 +31,14 @@ class FilePolicy:
     def __init__(self, driver: DriverFile) -> None:
         if driver.world != "duckie":
             raise UserError(f"{driver.path} drives in the {driver.world} world, not in Duckietown")
-        self._driver = driver
+        self.driver = driver
         self._memories: dict[int, Array] = {}
 
     def begin(self, env: int) -> None:
-        self._memories[env] = self._driver.new_memory()
+        self._memories[env] = self.driver.new_memory()
 
     def act(self, env: int, observation: Array, truth: Mapping[str, Array]) -> Mapping[str, Array]:
-        outputs = self._driver.run(observation, self._memories[env], truth["dt"][env], truth["wheel_speeds"][env])
+        outputs = self.driver.run(observation, self._memories[env], truth["dt"][env], truth["wheel_speeds"][env])
         self._memories[env] = outputs["next_memory"]
         return outputs
 
@@ -64,10 +64,12 @@ class CallablePolicy:
         return {"action": np.concatenate(steering_to_duties(check_actions([action], 1, 1)[0]))}
 
 
-def make_policy(driver: Driving) -> Policy:
+def make_policy(driver: Driving, observation: str = "randomized") -> Policy:
     if isinstance(driver, str | os.PathLike):
         driver = DriverFile(driver)
     if isinstance(driver, DriverFile):
+        if observation.strip().lower() == "state":
+            raise UserError("a driver file needs frames, not the state")
         return FilePolicy(driver)
     if not callable(driver):
         raise UserError(f"a driver is a run folder, a driver file or a function, not {driver!r:.60}")

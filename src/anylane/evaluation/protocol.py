@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from anylane.bridges.duckietown import THESIS_MAPS, OfficialDuckieWorld
+from anylane.bridges.duckietown import THESIS_MAPS, OfficialDuckieWorld, applied_by_us
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_name
 from anylane.common.progress import progress_bars
@@ -20,7 +20,7 @@ from anylane.randomization.settings import Layers, Randomization
 from anylane.randomization.streams import derive_seed, episode_keys
 from anylane.worlds import EPISODE_STEPS
 from anylane.worlds.duckie.map_files import load_map
-from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.duckie.world import DuckieWorld, checked_size
 
 MapName = str | os.PathLike[str]
 
@@ -51,6 +51,7 @@ def evaluate(
     *,
     on: Literal["own", "official"] = "own",
     map: MapName | Sequence[MapName] | None = None,
+    town_seed: int | None = None,
     randomization: Layers = "none",
     episodes: int = 48,
     seed: int = 0,
@@ -62,19 +63,12 @@ def evaluate(
     """Score a run, a driver file or a function from an observation to an action.
 
     Episodes are dealt to the maps in turn. Without a map, our world uses generated towns that no training has seen,
-    and the official simulator the four maps of Béres (2021). `observation` and `size` are as for the
+    and the official simulator the four maps of Béres (2021). `town_seed`, `observation` and `size` are as for the
     environment. `batch` changes the speed and nothing else.
     """
-    is_official = match_name(on, ("own", "official"), "simulator") == "official"
-    check_range("episodes", episodes, 1, 10**6)
-    check_range("seed", seed, 0, 2**63)
+    is_official, maps, wanted = check_test(on, map, town_seed, randomization, episodes, seed, size)
     check_range("batch", batch, 1, 4096)
-    policy, wanted = make_policy(driver), Randomization(DuckieWorld.parameters).overlay(randomization)
-    if isinstance(policy, FilePolicy) and observation == "state":
-        raise UserError("a driver file needs frames, not the state")
-    maps = _maps(map, is_official)
-    if episodes < len(maps):
-        raise UserError(f"{episodes} episode(s) cannot cover {len(maps)} maps; raise --episodes, or name a --map")
+    policy = make_policy(driver, observation)
     # A function expects the frames of `anylane/Duckie-v0`; a driver file takes any size.
     size = size or (_OFFICIAL_SIZE if is_official and isinstance(policy, FilePolicy) else (120, 160))
     keys = held_out_keys(seed, episodes)
@@ -83,6 +77,7 @@ def evaluate(
         count = min(batch, policy.most_envs, len(numbers))
         options: dict[str, Any] = {
             "map": place,
+            "town_seed": HELD_OUT_TOWNS if town_seed is None else town_seed,
             "randomization": wanted,
             "action": "wheels",
             "observation": observation,
@@ -117,6 +112,33 @@ def evaluate(
     )
 
 
+def check_test(
+    on: str,
+    map: MapName | Sequence[MapName] | None,
+    town_seed: int | None,
+    randomization: Layers,
+    episodes: int,
+    seed: int,
+    size: tuple[int, int] | None,
+) -> tuple[bool, Sequence[MapName | None], Randomization]:
+    """Refuses what could not be driven. Returns whether the simulator is the official one, the maps and the ranges."""
+    is_official = match_name(on, ("own", "official"), "simulator") == "official"
+    check_range("episodes", episodes, 1, 10**6)
+    check_range("seed", seed, 0, 2**63)
+    if size is not None:
+        checked_size(size)
+    wanted = Randomization(DuckieWorld.parameters).overlay(randomization)
+    wanted.check_effect()
+    if is_official:
+        applied_by_us(wanted)
+    maps = _maps(map, is_official)
+    if town_seed is not None and maps != [None]:
+        raise UserError("town_seed chooses generated towns, so it goes with neither a map nor the official simulator")
+    if episodes < len(maps):
+        raise UserError(f"{episodes} episode(s) cannot cover {len(maps)} maps; raise --episodes, or name a --map")
+    return is_official, maps, wanted
+
+
 def held_out_keys(seed: int, episodes: int) -> Array:
     return episode_keys(np.full(episodes, derive_seed(seed, "evaluation")), np.arange(episodes))
 
@@ -132,5 +154,5 @@ def _maps(given: MapName | Sequence[MapName] | None, is_official: bool) -> Seque
 
 def _world(is_official: bool, count: int, options: dict[str, Any]) -> DuckieWorld:
     if not is_official:
-        return DuckieWorld(count, town_seed=HELD_OUT_TOWNS, **options)
+        return DuckieWorld(count, **options)
     return OfficialDuckieWorld(min(count, os.cpu_count() or 1, _OFFICIAL_PROCESSES), **options)

@@ -39,6 +39,9 @@ def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = Non
 
     for env in range(world.num_envs):
         start_next(env)
+    idle = world.all[len(running) :]
+    if len(idle):
+        world.reset(idle, np.resize(keys, len(idle)))  # a world steps only once all of it has begun
     while running:
         envs, truth = np.array(list(running)), world.truth()
         for env, observation in zip(running, world.observe(envs), strict=True):

@@ -49,6 +49,22 @@ class Distribution(Model):
         """Half the width of the range; for a normal distribution, two deviations."""
         return 2 * self.values[1] if self.kind == "normal" else (max(self.values) - min(self.values)) / 2
 
+    @property
+    def span(self) -> tuple[float, float]:
+        if self.kind == "normal":
+            return self.values[0] - self.spread, self.values[0] + self.spread
+        return min(self.values), max(self.values)
+
+    def reaching(self, value: float) -> Self:
+        """The narrowest distribution of this kind whose span holds this one's and `value`."""
+        low, high = min(self.span[0], value), max(self.span[1], value)
+        if (low, high) == self.span:
+            return self
+        if self.kind == "normal":
+            return self.model_copy(update={"values": (self.values[0], abs(value - self.values[0]) / 2)})
+        kind = "uniform" if self.kind == "choice" or low <= 0 else self.kind
+        return self.model_copy(update={"kind": kind, "values": (low, high)})
+
     @classmethod
     def parse(cls, written: Any, per: Timing = "episode") -> Self:
         """From `0.3`, `[low, high]` or `{kind: [...], chance: ..., per: ...}`."""

@@ -29,6 +29,11 @@ class Parameter:
     def __post_init__(self) -> None:
         self.check(self.default)
 
+    def span(self, distribution: Distribution) -> tuple[float, float]:
+        """The ends of what it draws, with the nominal value where that is drawn too."""
+        ends = [*distribution.span, *[self.nominal] * (distribution.chance < 1)]
+        return max(min(ends), self.limits[0]), min(max(ends), self.limits[1])
+
     def check(self, distribution: Distribution) -> None:
         low, high = self.limits
         for value in distribution.values[:1] if distribution.kind == "normal" else distribution.values:

@@ -31,9 +31,7 @@ class Sampler:
         numbers: list[float] = []
         each_step: dict[Group, list[int]] = {}
         for column, parameter in enumerate(parameters):
-            distribution = randomization.distribution(parameter)
-            # The dial narrows ranges. It moves neither a value that the user pinned nor the start pose.
-            strength = 1 if distribution.is_fixed or parameter.group == "start" else randomization.strength
+            distribution, strength = randomization.distribution(parameter), randomization.dial(parameter)
             where = (column, stream(parameter.name), KINDS.index(distribution.kind), len(numbers))
             how = (len(distribution.values), parameter.nominal, *parameter.limits, distribution.chance, strength)
             rules.append(where + how)

@@ -36,6 +36,10 @@ class Randomization:
             return parameter.default
         return choice(parameter.nominal)
 
+    def dial(self, parameter: Parameter) -> float:
+        """The strength narrows ranges. It moves neither a value that the user pinned nor the start pose."""
+        return 1.0 if self.distribution(parameter).is_fixed or parameter.group == "start" else self.strength
+
     def overlay(self, layers: Layers) -> "Randomization":
         """Apply layers in order. Named groups replace those that were on, and `none` also forgets every range."""
         if isinstance(layers, Randomization):

@@ -31,7 +31,7 @@ class _Stoppable(DriverFile):
         return super().run(*arguments, **options)
 
 
-def finish(run: Run, bars: Progress) -> None:
+def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     recipe, driver = run.recipe, run.load_driver()
     bar = bars.add_task("Testing, reporting", total=len(CONDITIONS) + 3)
     export(driver, run.driver_file, recipe.world, DuckieWorld.rate)
@@ -39,7 +39,7 @@ def finish(run: Run, bars: Progress) -> None:
     bars.advance(bar)
 
     # ONNX Runtime and the kernels release the interpreter lock, so threads use both cores.
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         filming = pool.submit(film_drive, file, driver.encoder, episodes=min(recipe.episodes, 4))
         scoring = {
             name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)

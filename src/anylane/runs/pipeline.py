@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
 from rich.progress import Progress, TaskID
 
 from anylane.common.errors import UserError, match_name
-from anylane.common.files import LOCK_NAME, new_folder
+from anylane.common.files import locked, new_folder
 from anylane.common.processes import Child
 from anylane.common.progress import progress_bars
 from anylane.randomization.settings import Layers
@@ -52,7 +50,7 @@ def train(
     chosen_device = _choose_device(device)
 
     run = run if run and stored else Run(new_folder(run and run.folder, resolved.recipe))
-    with _locked(run.folder), progress_bars(progress) as bars:
+    with locked(run.folder), progress_bars(progress) as bars:
         if not stored:
             new_folder(run.folder, resolved.recipe)  # again, now that no other process can begin a run here
             run.write_recipe(resolved)
@@ -77,15 +75,6 @@ def _choose_device(device: str) -> str:
     if device == "cuda" and not torch.cuda.is_available():
         raise UserError("torch finds no CUDA device; leave out --device, or install a CUDA build of torch")
     return "cuda" if torch.cuda.is_available() else "cpu"
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        with FileLock(folder / LOCK_NAME, timeout=0):
-            yield
-    except Timeout:
-        raise UserError(f"another process is training in {folder}") from None
 
 
 @contextmanager

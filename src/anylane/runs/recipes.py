@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from pydantic import Field, field_validator
 
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import read_yaml
+from anylane.common.files import beside, read_yaml
 from anylane.common.models import Model
 from anylane.control.settings import ControlSettings
 from anylane.perception.settings import PerceptionSettings
@@ -18,6 +18,9 @@ from anylane.worlds import find_world
 
 FORMAT_VERSION = 1
 Preset = Literal["quick", "thesis", "smoke"]
+PRESETS: tuple[Preset, ...] = get_args(Preset)
+# Perception scatters its own poses and takes no step, and control draws no frame.
+_STAGE_GROUPS = {"perception": ("visual",), "control": ("dynamics", "start")}
 
 
 class Recipe(Model):
@@ -49,6 +52,15 @@ class Recipe(Model):
         spelt_out = Randomization(parameters).overlay([absent, self.randomization])
         return replace(spelt_out, overrides=spelt_out.changes())  # so that groups can still be switched
 
+    def for_stage(self, stage: str) -> "Recipe":
+        """Without all that this stage does not depend on, so that recipes which train it alike are equal."""
+        ranges = self.ranges
+        kept = [parameter for parameter in ranges.parameters if parameter.group in _STAGE_GROUPS[stage]]
+        overrides = {parameter.name: ranges.distribution(parameter) for parameter in kept}
+        own = Randomization(ranges.parameters, strength=min(map(ranges.dial, kept)), overrides=overrides)
+        shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed}
+        return Recipe.model_validate(shared | {stage: getattr(self, stage), "randomization": own.written()})
+
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """Sections are merged field by field, and `randomization` is laid over this one's."""
         fields = self.model_dump()
@@ -72,6 +84,8 @@ class BuiltIn:
     randomization: str
     presets: Mapping[str, Mapping[str, Any]]
     """Changes to the settings' defaults."""
+    gpu_stages: Mapping[str, tuple[str, ...]]
+    """By preset, the stages that are large enough for a study to wait for a GPU."""
 
 
 RECIPES = {
@@ -79,6 +93,7 @@ RECIPES = {
         "Supervised lane perception and a PPO controller, under all randomization",
         world="duckie",
         randomization="all",
+        gpu_stages={"thesis": ("perception",)},
         presets={
             "quick": {},
             # The layer sizes and budgets of Béres (2021), tables 4, 5 and 7
@@ -159,19 +174,18 @@ def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dic
         return None, {}
     path = Path(name_or_file).expanduser()
     if not (path.suffix or len(path.parts) > 1 or path.is_file()):
-        if str(name_or_file) in get_args(Preset):
+        if str(name_or_file) in PRESETS:
             raise UserError(f"{name_or_file} is a preset, not a recipe; write --preset {name_or_file}")
         return None, {"recipe": match_name(name_or_file, RECIPES, "recipe")}
     content = read_yaml(path)
     with within(path):
         written = match_keys(content, Recipe.model_fields)
     if "randomization" in written:
-        layers = written["randomization"] if isinstance(written["randomization"], list) else [written["randomization"]]
-        written["randomization"] = [_beside(path, layer) for layer in layers]
+        written["randomization"] = layers_beside(path.parent, written["randomization"])
     return path, written
 
 
-def _beside(recipe_file: Path, layer: object) -> object:
-    """A file that a recipe names is relative to the recipe."""
-    names_file = isinstance(layer, str) and "=" not in layer and Path(layer).suffix
-    return recipe_file.parent / Path(str(layer)).expanduser() if names_file else layer
+def layers_beside(folder: Path, written: object) -> list[Any]:
+    """Randomization files that another file names are relative to that one's folder."""
+    layers = written if isinstance(written, list) else [written]
+    return [beside(folder, each) if isinstance(each, str) and "=" not in each else each for each in layers]

@@ -27,6 +27,19 @@ _TRAINERS = {
 }
 
 
+def train_alone(run: Run, stage: str, device: str, report: Callable[[float], None]) -> None:
+    """For a process that does nothing else meanwhile, since it changes torch's global settings."""
+    torch.set_num_threads(1)
+    if device != "cpu":
+        os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
+        torch.use_deterministic_algorithms(True)
+    torch.set_flush_denormal(True)  # or idle units' moments decay into numbers that are slow to compute with
+    try:
+        train_stage(run, stage, torch.device(device), report)
+    finally:
+        torch.set_flush_denormal(False)  # it would change the rounding of whatever this process does next
+
+
 def train_stage(
     run: Run, stage: str, device: torch.device, report: Callable[[float], None], checkpoint_seconds: float = 10
 ) -> None:
@@ -70,13 +83,8 @@ def _stop_with_parent() -> None:
 
 def main(folder: str, stage: str, device: str) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)  # or idle units' moments decay into numbers that are slow to compute with
-    if device != "cpu":
-        os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
-        torch.use_deterministic_algorithms(True)
     try:
-        train_stage(Run(folder), stage, torch.device(device), lambda share: print(share, flush=True))
+        train_alone(Run(folder), stage, device, lambda share: print(share, flush=True))
     except (UserError, OSError) as error:
         sys.exit(str(error))
 

@@ -34,13 +34,17 @@ class World(ABC):
         check_range("num_envs", num_envs, 1, MAX_ENVS)
         check_range("the episode length", episode_steps, 1, 2**62)
         self.num_envs, self.episode_steps = num_envs, episode_steps
-        self.randomization = Randomization(self.parameters).overlay(randomization)
-        self.randomization.check_effect()
-        self.sampler = Sampler(self.randomization, num_envs)
         self.all = np.arange(num_envs)
         self.keys = np.zeros(num_envs, np.uint64)
         self.steps = np.zeros(num_envs, np.int64)
-        self._unbegun = set(range(num_envs))
+        self.randomize(randomization)
+
+    def randomize(self, randomization: Layers) -> None:
+        """Take other ranges. Every environment then needs a reset."""
+        self.randomization = Randomization(self.parameters).overlay(randomization)
+        self.randomization.check_effect()
+        self.sampler = Sampler(self.randomization, self.num_envs)
+        self._unbegun = set(range(self.num_envs))
 
     def reset(self, envs: Array, keys: Array) -> None:
         """Begin the episodes with these keys, one for each of `envs`."""

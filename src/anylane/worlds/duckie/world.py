@@ -54,7 +54,7 @@ class DuckieWorld(World):
     ) -> None:
         """The arguments are described in docs/duckie.md."""
         super().__init__(num_envs, randomization, episode_steps)
-        self.size = _checked_size(size)
+        self.size = checked_size(size)
         self._steers = match_name(action, ("steering", "wheels"), "action") == "steering"
         self._observation = match_name(observation, (*RENDERINGS, "state"), "observation")
         self.action_space = spaces.Box(-1, 1, (1 if self._steers else 2,), np.float32)
@@ -92,7 +92,7 @@ class DuckieWorld(World):
 
     def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
         """`top` leaves out that many rows, at no cost."""
-        size = self.size if size is None else _checked_size(size)
+        size = self.size if size is None else checked_size(size)
         check_range("top", top, 0, size[0] - 1)
         return self._draw(np.atleast_1d(self.all[envs]), match_name(rendering, RENDERINGS, "rendering"), size, top)
 
@@ -150,7 +150,7 @@ def _check_start_poses(atlas: Atlas) -> None:
                 )
 
 
-def _checked_size(size: Sequence[int]) -> tuple[int, int]:
+def checked_size(size: Sequence[int]) -> tuple[int, int]:
     if not isinstance(size, Sequence) or len(size) != 2:
         raise UserError(f"size must be (height, width), not {size!r}")
     for name, side in zip(("height", "width"), size, strict=True):

@@ -1,0 +1,71 @@
+"""`anylane.stress`: sweep every parameter, rank the failures, and write ranges that reach past the nearest."""
+
+import json
+import os
+from collections.abc import Sequence
+
+from anylane.common.errors import check_range, match_name
+from anylane.common.files import new_folder, write_atomically
+from anylane.common.progress import progress_bars
+from anylane.common.workers import job_count
+from anylane.evaluation.policies import Driving
+from anylane.evaluation.protocol import MapName
+from anylane.randomization.settings import Layers, Randomization
+from anylane.reports.stress_page import stress_page
+from anylane.runs.folder import Run
+from anylane.sweeps.result import Stress, nearest_first
+from anylane.sweeps.ruler import DOWN, UP, Ruler
+from anylane.sweeps.search import STEPS, Rig, Setup
+from anylane.sweeps.sweep_all import sweep_all
+from anylane.sweeps.widen import randomization_file, widen
+from anylane.worlds.duckie.parameters import PARAMETERS
+
+
+def stress(
+    driver: Driving,
+    *,
+    parameters: str | Sequence[str] | None = None,
+    randomization: Layers = "none",
+    map: MapName | Sequence[MapName] | None = None,
+    episodes: int = 12,
+    seed: int = 0,
+    observation: str = "randomized",
+    size: tuple[int, int] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: bool = False,
+) -> Stress:
+    """Find where a run, a driver file or a function from an observation to an action fails.
+
+    `parameters` names parameters or groups, by default all. Each is swept with the others under `randomization`.
+    The rest is as for `evaluate`. `jobs` processes share the work on a driver file; a function runs in this one.
+    """
+    check_range("episodes", episodes, 1, 4096)
+    check_range("seed", seed, 0, 2**63)
+    rulers, jobs = _rulers(parameters), job_count(jobs)
+    maps = (map,) if isinstance(map, str | os.PathLike) else tuple(map or ())
+    rig = Rig(driver, Setup(Randomization(PARAMETERS).overlay(randomization), maps, episodes, seed, observation, size))
+    run = Run(driver) if isinstance(driver, str | os.PathLike) else None
+    trained = run.recipe.ranges if run and run.config_file.is_file() else None
+    unstressed = [len(episode.rows) for episode in rig.drive({})]
+
+    folder, sweeps = new_folder(out, "stress"), []
+    with progress_bars(progress) as bars:
+        bar = bars.add_task("Sweeping", total=len(rulers))
+        for sweep in sweep_all(rig, rulers, unstressed, jobs):
+            sweeps.append(sweep)
+            bars.advance(bar)
+    sweeps.sort(key=nearest_first)
+    wider = widen(sweeps, trained or Randomization(PARAMETERS))
+    result = Stress(folder, rig.setup, trained, 100 * sum(unstressed) / (STEPS * episodes), sweeps, wider)
+    write_atomically(folder / "stress.json", json.dumps(result.as_dict(), indent=1))
+    write_atomically(result.randomization_file, randomization_file(wider))
+    write_atomically(result.report_file, stress_page(result))
+    return result
+
+
+def _rulers(names: str | Sequence[str] | None) -> list[Ruler]:
+    known = [*dict.fromkeys(parameter.group for parameter in PARAMETERS), *(parameter.name for parameter in PARAMETERS)]
+    wanted = {match_name(name, known, "parameter") for name in ([names] if isinstance(names, str) else names or known)}
+    rulers = (Ruler(each, side) for each in PARAMETERS if wanted & {each.name, each.group} for side in (DOWN, UP))
+    return [ruler for ruler in rulers if ruler.ladder()]

@@ -1,0 +1,154 @@
+"""The study file as users write it."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from anylane.common.errors import UserError, match_keys, match_name, within
+from anylane.common.files import read_yaml
+from anylane.common.models import Model
+from anylane.evaluation.metrics import METRICS
+
+BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.yaml"))}
+MAX_RUNS = 10_000
+_MAX_VALUES = 100_000
+
+
+def _as_text(value: object) -> object:
+    """YAML reads a name such as 0.5 as a number."""
+    return value if isinstance(value, dict | list) else str(value).strip()
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+_Text = Annotated[str, BeforeValidator(_as_text)]
+_Seed = Annotated[int, Field(ge=0, lt=2**63)]
+_Episodes = Annotated[int, Field(ge=1, le=10**6)]
+
+
+class Threshold(Model):
+    curve: _Text
+    above: float | None = None
+    below: float | None = None
+
+    @model_validator(mode="after")
+    def _has_one_side(self) -> Self:
+        if (self.above is None) == (self.below is None):
+            raise ValueError("give either above or below")
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.curve} below {self.below:g}" if self.above is None else f"{self.curve} above {self.above:g}"
+
+
+class Published(Model):
+    source: _Text
+    arm: _Text
+    condition: _Text
+    figures: dict[str, float]
+
+    @field_validator("figures", mode="before")
+    @classmethod
+    def _are_metrics(cls, figures: object) -> object:
+        return match_keys(figures, METRICS, "metric")
+
+
+class Condition(Model):
+    """The arguments of `anylane.evaluate`."""
+
+    on: Annotated[
+        Literal["own", "official"], BeforeValidator(lambda on: match_name(on, ("own", "official"), "simulator"))
+    ] = "own"
+    map: Annotated[list[Path | _Text], BeforeValidator(listed)] = []
+    town_seed: _Seed | None = None
+    randomization: Any = "none"
+    episodes: _Episodes | None = None
+    seed: _Seed = 0
+    size: tuple[int, int] | None = None
+
+
+class StudyFile(Model):
+    question: _Text = ""
+    seeds: list[_Seed] = Field([0, 1, 2, 3, 4], min_length=1)
+    base: dict[str, Any] = {}
+    arms: dict[str, Any] = {}
+    grid: dict[str, Any] = {}
+    baseline: _Text | None = None
+    conditions: dict[str, Any] = {"nominal": {}, "randomized": {"randomization": "all"}}
+    episodes: _Episodes = 48
+    metrics: list[str] = Field(["completion_pct", "progress_speed_m_s", "offset_cm"], min_length=1)
+    thresholds: Annotated[list[Threshold], BeforeValidator(listed)] = []
+    published: Annotated[list[Published], BeforeValidator(listed)] = []
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _counted(cls, seeds: object) -> object:
+        if isinstance(seeds, list):
+            return seeds
+        if not (text := str(seeds).strip()).isdecimal() or not 1 <= int(text) <= MAX_RUNS:
+            raise ValueError(f"give a count from 1 to {MAX_RUNS}, or a list in square brackets, not {seeds!r:.60}")
+        return list(range(int(text)))
+
+    @field_validator("seeds")
+    @classmethod
+    def _are_distinct(cls, seeds: list[int]) -> list[int]:
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is given twice, which would count one run as two")
+        return seeds
+
+    @field_validator("arms", "conditions", mode="before")
+    @classmethod
+    def _named(cls, given: Any) -> dict[str, Any]:
+        """A list of recipes or of randomizations names each after itself."""
+        pairs = list(given.items()) if isinstance(given, dict) else [(each, each) for each in listed(given)]
+        named: dict[str, Any] = {}
+        for key, value in pairs:
+            name = str(key).strip()
+            if key is None or isinstance(key, dict | list) or not name or not name.isprintable():
+                raise ValueError(f"expected `name: settings` pairs with names of one line, got {key!r:.60}")
+            named = add_named(named, name, {} if value is None else value)
+        if not named:
+            raise ValueError("is empty")
+        return named
+
+    @field_validator("metrics", mode="before")
+    @classmethod
+    def _can_rank(cls, names: object) -> list[str]:
+        ranking = [name for name, metric in METRICS.items() if metric.better]
+        return list(dict.fromkeys(match_name(name, ranking, "metric") for name in listed(names)))
+
+
+def add_named(named: dict[str, Any], name: str, value: object) -> dict[str, Any]:
+    if name in named:
+        raise UserError(f"{name!r} is given twice")
+    named[name] = value
+    return named
+
+
+def find_study(name_or_file: str | os.PathLike[str]) -> Path:
+    path = Path(name_or_file).expanduser()
+    if path.suffix or len(path.parts) > 1 or path.is_file():
+        return path
+    return BUNDLED[match_name(name_or_file, BUNDLED, "study")]
+
+
+def read_study(path: Path) -> StudyFile:
+    content = read_yaml(path)
+    with within(path):
+        _check_size(content)
+        return StudyFile.model_validate(match_keys(content, StudyFile.model_fields))
+
+
+def _check_size(content: object) -> None:
+    """Aliases can make a small file endless."""
+    waiting, count = [(content, 0)], 0
+    while waiting:
+        value, depth = waiting.pop()
+        if (count := count + 1) > _MAX_VALUES or depth > 20:
+            raise UserError(f"holds more than {_MAX_VALUES} values or 20 levels")
+        if isinstance(value, dict | list):
+            waiting += [(each, depth + 1) for each in (value.values() if isinstance(value, dict) else value)]

@@ -1,0 +1,126 @@
+"""A job is a function that fills a folder. Its name comes from what goes in, so no work is ever done twice."""
+
+import hashlib
+import json
+import re
+import shutil
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from anylane.common.processes import ChildKilledError
+from anylane.common.workers import Workers
+
+TRIES = 3  # for a job whose process is killed; one that raises an error is not tried again
+_KEY_LENGTH = 16
+
+
+@dataclass(frozen=True)
+class Job:
+    shelf: Literal["stages", "runs", "scores"]
+    label: str
+    """For people who look into the folder."""
+    function: Callable[..., None]
+    """It takes the folder to fill, and then the arguments and extras by name."""
+    arguments: Mapping[str, Any]
+    """Plain data that decides the result. A `Path` in it stands for the content of that file or folder."""
+    extras: Mapping[str, Any] = field(default_factory=dict)
+    """The same, for what a finished job need not be redone for."""
+    gpu: bool = False
+    is_users: bool = False
+    """Such code gets a process of its own, and an empty folder on each try."""
+
+
+class Engine(Protocol):
+    slots: int
+
+    @property
+    def has_gpu(self) -> bool: ...
+
+    def run(self, job: Job, folder: Path) -> None:
+        """Blocks until `folder` is filled. A job's failure is a `UserError` or a `ChildError`."""
+
+    def close(self) -> None:
+        """Also ends the calls of `run` that are under way."""
+
+
+def run_job(workers: Workers, job: Job, folder: Path) -> None:
+    """What every engine does in the end, so that they all give the same results."""
+    for tries_left in reversed(range(TRIES)):
+        if job.is_users and folder.exists():
+            shutil.rmtree(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            workers.call(partial(job.function, folder, **job.arguments, **job.extras), isolated=job.is_users or job.gpu)
+        except ChildKilledError:
+            if not tries_left:
+                raise
+        else:
+            return
+
+
+class Store:
+    """Hands out the folder of each job: one that is already there, or one that the engine fills once."""
+
+    def __init__(self, root: Path, engine: Engine) -> None:
+        self._root, self._engine, self._version = root.resolve(), engine, version("anylane")
+        self._threads, self._lock = ThreadPoolExecutor(engine.slots), threading.Lock()
+        self._digests: dict[Path, str] = {}
+        self._folders: dict[str, Future[Path]] = {}
+        self._kept = {path.name[-_KEY_LENGTH:]: path for path in self._root.glob("*/[!.]*") if path.is_dir()}
+
+    def key(self, data: Any) -> str:
+        with self._lock:
+            described = [self._version, replace_paths(data, self._digest)]
+        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:_KEY_LENGTH]
+
+    def request(self, job: Job) -> Future[Path]:
+        key = self.key([job.function.__name__, job.arguments])
+        with self._lock:
+            if key not in self._folders:
+                self._folders[key] = self._threads.submit(self._fill, job, key)
+            return self._folders[key]
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._engine.close()
+        self._threads.shutdown()
+
+    def _fill(self, job: Job, key: str) -> Path:
+        if key in self._kept:
+            return self._kept[key]
+        unfinished = self._root / job.shelf / f".{key}.partial"
+        self._engine.run(job, unfinished)
+        label = re.sub(r"[^a-z0-9]+", "-", job.label.lower())[-60:].strip("-")
+        return unfinished.rename(unfinished.with_name(f"{label}-{key}"))
+
+    def _digest(self, path: Path) -> str:
+        if path not in self._digests:
+            digest = hashlib.sha256()
+            for name, file in files_under(path):
+                with file.open("rb") as content:
+                    digest.update(json.dumps([name, hashlib.file_digest(content, "sha256").hexdigest()]).encode())
+            self._digests[path] = digest.hexdigest()
+        return self._digests[path]
+
+
+def replace_paths(data: Any, replacement: Callable[[Path], Any]) -> Any:
+    if isinstance(data, Mapping):
+        return {name: replace_paths(value, replacement) for name, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [replace_paths(value, replacement) for value in data]
+    return replacement(data) if isinstance(data, Path) else data
+
+
+def files_under(path: Path, name: str = "") -> Iterator[tuple[str, Path]]:
+    """Each file, by its name relative to `path`; that is empty where `path` is the file. Links are followed."""
+    if not path.is_dir():
+        yield name, path
+        return
+    for child in sorted(path.iterdir()):
+        yield from files_under(child, f"{name}/{child.name}".lstrip("/"))

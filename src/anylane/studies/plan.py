@@ -1,0 +1,93 @@
+"""A study with every name resolved and every setting checked, before any work begins."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from anylane.bridges.duckietown import NOT_INSTALLED, THESIS_MAPS, is_installed
+from anylane.common.errors import match_name, within
+from anylane.common.files import beside
+from anylane.evaluation.protocol import check_test
+from anylane.randomization.settings import Randomization
+from anylane.runs.recipes import PRESETS, layers_beside
+from anylane.studies.arms import Arm, expand, make_arm
+from anylane.studies.data import Data, names_in
+from anylane.studies.file import Condition, Published, StudyFile, find_study, read_study
+from anylane.worlds.duckie.parameters import PARAMETERS
+
+_SMOKE_RUNS = 8  # a smoke test has two seeds, and so intervals, where that makes no more runs than this
+
+Test = dict[str, Any]
+"""The arguments of `anylane.evaluate`, as plain data."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    file: StudyFile
+    preset: str | None
+    seeds: list[int]
+    arms: dict[str, Arm]
+    conditions: dict[str, Test]
+    baseline: str
+    published: list[Published]
+    skipped_arms: dict[str, str]
+    """With the reason."""
+    skipped_conditions: dict[str, str]
+
+
+def make_plan(
+    name_or_file: str | os.PathLike[str], preset: str | None, given_data: Mapping[str, str | os.PathLike[str]]
+) -> Plan:
+    preset = preset and match_name(preset, PRESETS, "preset")
+    path = find_study(name_or_file)
+    file, folder = read_study(path), path.parent.absolute()
+    with within(path):
+        layers = expand(file)
+    data = Data(given_data, names_in([layers, file.conditions]))
+
+    arms, conditions, skipped_arms, skipped_conditions = {}, {}, {}, {}
+    with within(path):
+        for name, each in layers.items():
+            with within(f"arms: {name}"):
+                if reason := data.why_missing(each):
+                    skipped_arms[name] = reason
+                else:
+                    arms[name] = make_arm(each, data, folder, preset)
+        for name, written in file.conditions.items():
+            with within(f"conditions: {name}"):
+                if reason := data.why_missing(written):
+                    skipped_conditions[name] = reason
+                    continue
+                filled = data.fill_in(written if isinstance(written, dict) else {"randomization": written})
+                condition = Condition.model_validate(filled)
+                if condition.on == "official" and not is_installed():
+                    skipped_conditions[name] = NOT_INSTALLED
+                else:
+                    conditions[name] = _test(condition, file.episodes, folder, preset == "smoke")
+        with within("baseline"):
+            baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")
+        with within("published"):
+            published = [
+                each.model_copy(
+                    update={
+                        "arm": match_name(each.arm, layers, "arm"),
+                        "condition": match_name(each.condition, file.conditions, "condition"),
+                    }
+                )
+                for each in file.published
+            ]
+    seeds = file.seeds[: 2 if 2 * len(arms) <= _SMOKE_RUNS else 1] if preset == "smoke" else file.seeds
+    return Plan(path.stem, file, preset, seeds, arms, conditions, baseline, published, skipped_arms, skipped_conditions)
+
+
+def _test(condition: Condition, episodes: int, folder: Path, is_smoke: bool) -> Test:
+    is_official = condition.on == "official"
+    ranges = Randomization(PARAMETERS).overlay(layers_beside(folder, condition.randomization))
+    maps = [beside(folder, each) for each in condition.map] or list(THESIS_MAPS if is_official else ())
+    test: Test = condition.model_dump() | {"map": maps, "randomization": ranges.written()}
+    test["episodes"] = condition.episodes or episodes
+    check_test(**test)
+    return test | {"map": maps[:1], "episodes": 1 if is_official else 2} if is_smoke else test

@@ -1,0 +1,127 @@
+"""A trial is one arm at one seed: the jobs that train it and score it, and what came of them."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from anylane.common.errors import UserError
+from anylane.common.processes import ChildError
+from anylane.driver.file import FILE_NAME
+from anylane.runs.folder import STAGES, Run
+from anylane.runs.recipes import RECIPES
+from anylane.studies import tasks
+from anylane.studies.arms import Arm
+from anylane.studies.curves import Curve, read_curves
+from anylane.studies.jobs import Engine, Job, Store
+from anylane.studies.plan import Test
+
+
+@dataclass(frozen=True)
+class Failure:
+    arm: str
+    seed: int
+    condition: str | None
+    """None where it was the training that failed."""
+    reason: str
+    details: str
+
+    def __str__(self) -> str:
+        where = "in training" if self.condition is None else f"in the condition “{self.condition}”"
+        return f"“{self.arm}”, seed {self.seed}, failed {where}: {self.reason}"
+
+
+@dataclass
+class Trial:
+    arm: str
+    seed: int
+    folder: Path | None = None
+    curves: dict[str, Curve] = field(default_factory=dict)
+    scores: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By condition: `summary`, `endings` and `episodes`."""
+    failures: list[Failure] = field(default_factory=list)
+
+    @contextmanager
+    def noting_failure(self, condition: str | None) -> Iterator[None]:
+        try:
+            yield
+        except (UserError, ChildError) as error:
+            details = "\n".join(getattr(error, "__notes__", ()))
+            self.failures.append(Failure(self.arm, self.seed, condition, str(error), details))
+
+
+class Runner:
+    """Each trial waits in a thread of its own, and the store decides what actually runs."""
+
+    def __init__(self, store: Store, engine: Engine, tests: Mapping[str, Test], advance: Callable[[str], None]) -> None:
+        """`advance` is told of each `stage` of a training and each `test` that ends, well or badly."""
+        self._store, self._engine, self._tests, self._advance = store, engine, tests, advance
+
+    def run(self, name: str, arm: Arm, seed: int) -> Trial:
+        trial, label = Trial(name, seed), f"{name} seed{seed}"
+        with trial.noting_failure(None):
+            folder = (
+                self._train_recipe(arm, seed, label) if arm.recipe else self._train_function(arm, seed, label, trial)
+            )
+            trial.folder, trial.curves = folder, read_curves(folder)
+        if trial.failures or trial.scores:
+            for _ in self._tests:
+                self._advance("test")
+            return replace(trial, scores={}) if trial.failures else trial
+        seen = {} if arm.recipe else {"observation": arm.observation}
+        scoring = {
+            condition: self._store.request(
+                _job("scores", f"{label} {condition}", tasks.score_file, driver=folder / FILE_NAME, test=test | seen)
+            )
+            for condition, test in self._tests.items()
+        }
+        for condition, scored in scoring.items():
+            with trial.noting_failure(condition):
+                trial.scores[condition] = json.loads((scored.result() / tasks.EVALUATION_FILE).read_bytes())
+            self._advance("test")
+        return trial
+
+    def _train_recipe(self, arm: Arm, seed: int, label: str) -> Path:
+        assert arm.recipe
+        recipe, training = arm.recipe.changed({"seed": seed}), {}
+        for stage in STAGES:
+            is_wanted = stage in RECIPES[recipe.recipe].gpu_stages.get(recipe.preset, ())
+            gpu = arm.device == "cuda" or (arm.device == "auto" and is_wanted and self._engine.has_gpu)
+            part = recipe.for_stage(stage).model_dump(mode="json")
+            job = _job("stages", f"{stage} seed{seed}", tasks.train_stage, stage=stage, recipe=part)
+            training[stage] = self._store.request(replace(job, extras={"device": "cuda" if gpu else "cpu"}, gpu=gpu))
+            training[stage].add_done_callback(lambda _: self._advance("stage"))
+        parts = {stage: Run(trained.result()) for stage, trained in training.items()}
+        files = [file for stage, part in parts.items() for file in (part.weights_file(stage), part.curve_file(stage))]
+        whole = recipe.model_dump(mode="json")
+        return self._store.request(_job("runs", label, tasks.assemble_run, recipe=whole, files=files)).result()
+
+    def _train_function(self, arm: Arm, seed: int, label: str, trial: Trial) -> Path:
+        # A policy expects the observations that it trained on, whatever size the condition gives to driver files.
+        seen = {"observation": arm.observation, "size": arm.size}
+        keys = {condition: self._store.key(test | seen) for condition, test in self._tests.items()}
+        tests = {"tests": {keys[condition]: test | seen for condition, test in self._tests.items()}}
+        given = {"function": arm.function, "seed": seed, "preset": arm.preset, "options": arm.options}
+        job = replace(_job("runs", label, tasks.train_function, **given), gpu=arm.device == "cuda", is_users=True)
+        try:
+            folder = self._store.request(replace(job, extras=tests)).result()
+            if not (folder / tasks.POLICY_SCORES_FILE).exists():
+                return folder
+            if not set(keys.values()) <= _policy_scores(folder).keys():  # the policy is gone, so train it again
+                folder = self._store.request(replace(job, arguments=given | tests)).result()
+            scores = _policy_scores(folder)
+            trial.scores = {condition: scores[key] for condition, key in keys.items()}
+            return folder
+        finally:
+            for _ in STAGES:
+                self._advance("stage")
+
+
+def _job(shelf: Any, label: str, task: Callable[..., None], **arguments: Any) -> Job:
+    return Job(shelf, label, task, arguments)
+
+
+def _policy_scores(folder: Path) -> dict[str, Any]:
+    return json.loads((folder / tasks.POLICY_SCORES_FILE).read_bytes())

@@ -1,0 +1,1 @@
+"""Stress tests: which parameter breaks a driver, and at what value."""

@@ -1,0 +1,153 @@
+"""Finds the nearest value of one parameter, on one side of its nominal value, at which a driver fails."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from anylane.common.compiled import Array
+from anylane.evaluation.metrics import measure
+from anylane.evaluation.policies import Driving, FilePolicy, make_policy
+from anylane.evaluation.protocol import HELD_OUT_TOWNS, MapName, held_out_keys
+from anylane.evaluation.rollout import Trajectory, drive
+from anylane.randomization.settings import Randomization
+from anylane.sweeps.ruler import Ruler
+from anylane.worlds.duckie.world import DuckieWorld
+
+STEPS = 300
+FAILING_SHARE = 0.9  # of the driving time that the same episodes last without stress
+_SCREENING_SHARE, _LIMIT_SHARE = 1 / 6, 1 / 3  # of the episodes
+_FINEST_GAP, _GAP_SHARE = 0.1, 0.4  # in headroom; a distant failure needs less precision
+_PICTURE_SIZE, _PICTURES, _PICTURE_STEPS = (120, 160), 6, 6
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What all the sweeps of a stress test share."""
+
+    base: Randomization
+    maps: tuple[MapName, ...]
+    episodes: int
+    seed: int
+    observation: str
+    size: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Point:
+    value: float
+    episodes: int
+    completion_pct: float
+    offset_cm: float | None = None
+    fails: bool = False
+
+
+@dataclass(frozen=True)
+class Sweep:
+    parameter: str
+    side: int
+    points: list[Point]
+    """Outwards from the nominal value."""
+    holds_at: float
+    fails_at: float | None = None
+    headroom: float | None = None
+    ending: str | None = None
+    """Of the episode that `frames` show the end of."""
+    frames: Sequence[Array] = field(default=(), repr=False, compare=False)
+
+
+class Rig:
+    """A driver, a world and the episodes."""
+
+    def __init__(self, driver: Driving, setup: Setup) -> None:
+        self.setup, self._policy = setup, make_policy(driver, setup.observation)
+        self.file = self._policy.driver if isinstance(self._policy, FilePolicy) else None
+        size = self.file.frame_size if self.file else _PICTURE_SIZE  # a file would shrink larger frames to its own
+        self._world = DuckieWorld(
+            min(setup.episodes, self._policy.most_envs),
+            map=setup.maps or None,
+            town_seed=HELD_OUT_TOWNS,
+            action="wheels",
+            observation=setup.observation,
+            size=setup.size or size,
+            episode_steps=STEPS,
+        )
+        self._keys = held_out_keys(setup.seed, setup.episodes)
+
+    def drive(self, changes: Mapping[str, Any], episodes: slice = slice(None)) -> list[Trajectory]:
+        self._world.randomize(self.setup.base.overlay(changes))
+        return sorted(drive(self._world, self._policy, self._keys[episodes]), key=lambda each: each.number)
+
+    def last_frames(self, changes: Mapping[str, Any], episode: int) -> tuple[str, list[Array]]:
+        """How an episode ends, and the camera's view on the way there."""
+        world, shots = self._world, deque[Array](maxlen=_PICTURES * _PICTURE_STEPS)
+        world.randomize(self.setup.base.overlay(changes))
+
+        def watch(env: int, *_: object) -> None:
+            shots.append(world.render(np.array([env]), "randomized", _PICTURE_SIZE)[0])
+
+        (trajectory,) = drive(world, self._policy, self._keys[[episode]], watch)
+        return trajectory.ending, list(shots)[::-_PICTURE_STEPS][::-1]
+
+
+class Search:
+    """Climbs a ladder of values on a few episodes each, then halves the gap below the first failure on all of them."""
+
+    def __init__(self, rig: Rig, ruler: Ruler, unstressed: list[int]) -> None:
+        """`unstressed` holds the length of each episode without stress."""
+        self._rig, self._ruler, self._unstressed = rig, ruler, unstressed
+        self._driven: dict[float, list[Trajectory]] = {}
+
+    def run(self) -> Sweep:
+        ruler = self._ruler
+        rungs = [ruler.parameter.nominal, *ruler.ladder()]
+        first = next((index for index in range(1, len(rungs)) if self._screen(rungs[index], rungs[-1])), None)
+        if first is None:
+            return Sweep(ruler.parameter.name, ruler.side, self._points(), rungs[-1])
+        while first > 1 and self._fails(rungs[first - 1]):  # it passed its few episodes by luck
+            first -= 1
+        holds, fails = rungs[first - 1 : first + 1]
+        while (middle := ruler.between(holds, fails)) not in (holds, fails) and not self._is_narrow(holds, fails):
+            holds, fails = (holds, middle) if self._fails(middle) else (middle, fails)
+        lost = [usual - len(each.rows) for usual, each in zip(self._unstressed, self._driven[fails], strict=True)]
+        ending, frames = self._rig.last_frames(self._changes(fails), int(np.argmax(lost)))
+        return Sweep(
+            ruler.parameter.name, ruler.side, self._points(), holds, fails, ruler.headroom(fails), ending, frames
+        )
+
+    def _is_narrow(self, holds: float, fails: float) -> bool:
+        near, far = self._ruler.headroom(holds), self._ruler.headroom(fails)
+        return far - near <= max(_FINEST_GAP, _GAP_SHARE * far)
+
+    def _screen(self, value: float, limit: float) -> bool:
+        self._drive(value, _LIMIT_SHARE if value == limit else _SCREENING_SHARE)
+        pairs = zip(self._driven[value], self._unstressed, strict=False)
+        return any(len(each.rows) < usual for each, usual in pairs) and self._fails(value)
+
+    def _fails(self, value: float) -> bool:
+        self._drive(value, 1)
+        return self._point(value).fails
+
+    def _drive(self, value: float, share: float) -> None:
+        driven, wanted = self._driven.setdefault(value, []), max(round(share * len(self._unstressed)), 1)
+        if len(driven) < wanted:
+            driven += self._rig.drive(self._changes(value), slice(len(driven), wanted))
+
+    def _point(self, value: float) -> Point:
+        driven = self._driven[value]
+        steps, offset = sum(len(each.rows) for each in driven), measure(driven, STEPS)["offset_cm"]
+        fails = steps < FAILING_SHARE * sum(self._unstressed[: len(driven)])
+        return Point(value, len(driven), 100 * steps / (STEPS * len(driven)), offset, fails)
+
+    def _points(self) -> list[Point]:
+        return [self._point(value) for value in sorted(self._driven, key=self._ruler.headroom)]
+
+    def _changes(self, value: float) -> dict[str, Any]:
+        parameter, pinned = self._ruler.parameter, self._rig.setup.base.overrides
+        needs = {name: needed for name, needed in parameter.needs.items() if name not in pinned}
+        # Held still, a shake or a flicker would be just another tilt or brightness.
+        return needs | {
+            parameter.name: sorted((parameter.nominal, value)) if parameter.default.per == "step" else value
+        }

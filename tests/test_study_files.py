@@ -1,0 +1,157 @@
+import shutil
+
+import pytest
+from helpers import RING_YAML, write_study
+
+import anylane
+from anylane.runs.recipes import resolve
+from anylane.studies.file import BUNDLED
+from anylane.studies.plan import make_plan
+
+
+def plan_of(folder, text, preset=None, **data):
+    (path := folder / "mine.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return make_plan(path, preset, data)
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_bundled_studies_load_and_are_listed(name):
+    assert len(make_plan(name.upper(), None, {}).seeds) >= 3
+    assert name in [row["name"] for row in anylane.catalogue()["studies"]]
+
+
+def test_the_base_the_arm_and_the_grids_lie_over_each_other(tmp_path):
+    text = """
+    base: {control: {width: 8, epochs: 3}, randomization: visual}
+    arms:
+      plain:
+      trimmed: {randomization: {trim: 0.1}, control.epochs: 4, grid: {perception.hidden: [[], [8, 8]]}}
+    grid: {control.width: [16, 32]}
+    """
+    arms = plan_of(tmp_path, text).arms
+    assert list(arms)[:3] == [
+        "plain, control.width=16",
+        "plain, control.width=32",
+        "trimmed, perception.hidden=[], control.width=16",
+    ]
+    last = arms["trimmed, perception.hidden=[8, 8], control.width=32"].recipe
+    assert (len(arms), last.control.width, last.control.epochs, last.perception.hidden) == (6, 32, 4, (8, 8))
+    assert str(last.ranges) == "visual, trim=0.1"
+
+
+def test_files_are_found_beside_the_study_whatever_the_working_directory(tmp_path):
+    for name, text in {"ring.yaml": RING_YAML, "dark.yaml": "exposure: 0.5", "r.yaml": "control: {width: 5}"}.items():
+        (tmp_path / name).write_text(text)
+    plan = plan_of(
+        tmp_path, "arms: {a: r.yaml, b: {randomization: dark.yaml}}\nconditions: {c: {map: ring.yaml}, d: dark.yaml}"
+    )
+    assert (plan.arms["a"].recipe.control.width, str(plan.arms["b"].recipe.ranges)) == (5, "all, exposure=0.5")
+    assert (plan.conditions["c"]["map"], plan.conditions["d"]["randomization"]["exposure"]) == (
+        [tmp_path / "ring.yaml"],
+        0.5,
+    )
+
+
+def test_smoke_shrinks_even_an_arm_that_spells_out_its_budget(tmp_path):
+    plan = plan_of(tmp_path, "seeds: 9\narms: {a: {preset: thesis, perception.frames: 1e7}}", "smoke")
+    assert (plan.arms["a"].recipe, plan.seeds) == (resolve(None, "smoke", {}, None), [0, 1])
+    assert {test["episodes"] for test in plan.conditions.values()} == {2}
+
+
+def test_a_file_as_people_save_it_means_the_same(tmp_path):
+    clean = plan_of(tmp_path, "seeds: 3\narms: {é: {control.learning_rate: 0.001}}\nconditions: {0.5: {on: own}}")
+    text = 'Seeds: "3"\r\nARMS:\r\n  é : {Control.Learning-Rate: 1e-3}\r\nconditions: {"0.5": {On: Own}}\r\n'
+    for encoding in ("utf-8-sig", "utf-16"):
+        messy = plan_of(tmp_path, text.encode(encoding))
+        assert (messy.seeds, messy.arms, messy.conditions) == (clean.seeds, clean.arms, clean.conditions)
+
+
+def test_a_stage_depends_on_its_own_settings_and_ranges_alone():
+    def parts(**changes):
+        return [resolve(None, None, changes, None).for_stage(stage) for stage in ("perception", "control")]
+
+    def shared(first, second):
+        return [one == other for one, other in zip(parts(**first), parts(**second), strict=True)]
+
+    assert shared({}, {"randomization": "visual"}) == [True, False]
+    assert shared({}, {"randomization": "dynamics"}) == [False, True]
+    assert shared({}, {"control": {"width": 8}, "episodes": 1}) == [True, False]
+    assert shared({}, {"randomization": "start_angle=0"}) == [True, False]
+    assert shared({}, {"seed": 1}) == shared({}, {"randomization": "strength=0.5"}) == [False, False]
+    assert shared({"randomization": "visual"}, {"randomization": ["visual", "strength=0.5"]}) == [False, True]
+
+
+def test_what_lacks_its_data_is_skipped(tmp_path):
+    (tmp_path / "fit.yaml").write_text("trim: 0.1")
+    text = "arms: {a: {randomization: $robot/fit.yaml}, b: }\nconditions: {lab: {map: $lab}, nominal: }"
+    without, given = plan_of(tmp_path, text), plan_of(tmp_path, text, Robot=tmp_path)
+    assert (without.skipped_arms, without.baseline) == ({"a": "needs --data robot=PATH"}, "b")
+    assert (str(given.arms["a"].recipe.ranges), list(given.skipped_conditions)) == ("all, trim=0.1", ["lab"])
+    with pytest.raises(anylane.UserError, match="did you mean 'robot'"):
+        plan_of(tmp_path, text, robto=tmp_path)
+    with pytest.raises(anylane.UserError, match="absent does not exist"):
+        plan_of(tmp_path, text, lab=tmp_path / "absent")
+
+
+def test_a_function_is_found_with_its_helpers_and_is_not_run(tmp_path):
+    (tmp_path / "pack").mkdir()
+    files = {
+        "mine.py": "import os, near\n1 / 0",
+        "near.py": "from pack import deep",
+        "pack/deep.py": "",
+        "other.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    arms = plan_of(tmp_path, "arms: {a: {function: 'mine.py:train'}, b: {function: 'anylane:train'}}").arms
+    assert set(arms["a"].function["sources"]) == {"mine.py", "near.py", "pack/deep.py"}
+    assert str(arms["b"].function["installed"]) == anylane.__file__
+
+
+ALIASES = "a: &a [1,1,1,1,1,1,1,1]\n" + "".join(
+    f"{n}: &{n} [{', '.join(['*' + o] * 9)}]\n" for o, n in zip("abcdefgh", "bcdefghi", strict=True)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "name: value"),
+        ("seeds: 3", "needs `arms` or a `grid`"),
+        ("arm: [duckie]", "did you mean 'arms'"),
+        ("arms: [duckie, duckie]", "given twice"),
+        ("arms: [{name: a}]", "name: settings"),
+        ("arms: [ducky]", "did you mean 'duckie'"),
+        ("arms: {a: {contrl: {}}}", "arms: a: unknown key 'contrl'"),
+        ("arms: {a: {control.widht: 3}}", "did you mean 'width'"),
+        ("arms: {a: {seed: 3}}", "`seeds`"),
+        ("arms: {a: {options: {x: 1}}}", "needs a `function`"),
+        ("arms: {a: {function: 'pursuit:train', randomization: all}}", "takes `options`"),
+        ("arms: {a: {function: 'pursuit:train', options: {seed: 1}}}", "itself gives seed"),
+        ("arms: {a: {function: 'absent:train'}}", "no module 'absent'"),
+        ("arms: {a: {function: pursuit}}", "module:function"),
+        ("arms: {a: {randomization: [none, shadow_size=2]}}", "no effect"),
+        ("arms: [duckie]\nbase: {options: {x: 1}}", "applies to no arm"),
+        ("arms: [duckie]\nseeds: [1, 1]", "twice"),
+        ("arms: [duckie]\nseeds: 0, 1", "square brackets"),
+        ("arms: [duckie]\nbaseline: ducky", "baseline: unknown arm"),
+        ("arms: [duckie]\nmetrics: offset", "did you mean 'offset_cm'"),
+        ("arms: [duckie]\nconditions: {c: {map: absent.yaml}}", "absent.yaml"),
+        ("arms: [duckie]\nconditions: {c: {randomization: trim=9}}", "conditions: c"),
+        ("arms: [duckie]\nconditions: {c: {size: [1, 1]}}", "height"),
+        ("arms: [duckie]\nthresholds: [{curve: x}]", "above or below"),
+        ("arms: [duckie]\npublished: {source: s, arm: x, condition: nominal, figures: {}}", "published: unknown arm"),
+        ("grid: {control.width: []}", "empty"),
+        ("grid: {control.width: [8, 8]}", "given twice"),
+        ("seeds: 10000\ngrid: {control.width: [8, 9]}", "limit"),
+        (ALIASES, "more than"),
+        ("arms: &a {x: *a}", "more than"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_written(tmp_path, text, message):
+    path = shutil.move(write_study(tmp_path), tmp_path / "mine.yaml")
+    path.write_text(text)
+    with pytest.raises(anylane.UserError, match=r"mine\.yaml") as error:
+        anylane.study(path, out=tmp_path / "out")
+    assert message in str(error.value)
+    assert not (tmp_path / "out").exists()
