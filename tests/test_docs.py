@@ -8,6 +8,7 @@ import pytest
 import anylane
 from anylane.cli import main
 from anylane.runs.recipes import resolve
+from anylane.studies.plan import make_plan
 from anylane.worlds.duckie.world import DuckieWorld
 
 ROOT = Path(__file__).parents[1]
@@ -46,6 +47,7 @@ def test_the_commands_and_snippets_run(tmp_path, monkeypatch):
         ("randomization.md", lambda path: DuckieWorld(randomization=path).randomization.strength == 0.8),
         ("duckie.md", lambda path: len(DuckieWorld(map=path).atlas.things) == 1),
         ("training.md", lambda path: resolve(path, None, {}, None).control.centring == 6),
+        ("studies.md", lambda path: len(make_plan(path, None, {}).arms) == 4),
     ],
 )
 def test_the_example_files_load(tmp_path, page, read):

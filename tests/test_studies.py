@@ -46,7 +46,8 @@ def test_recipes_share_stages_and_equal_what_train_writes(tmp_path, smoke_run):
     before = jobs_in(study.folder)
     path = write_study(tmp_path, base={}, arms=arms | {"visual": {"control.width": 8}}, seeds=1)
     anylane.study(path, preset="smoke", out=study.folder)
-    assert before.items() <= (after := jobs_in(study.folder)).items()
+    after = jobs_in(study.folder)
+    assert before.items() <= after.items()
     new = sorted(path.name.partition("-")[0] for path in after.keys() - before.keys())
     assert new == ["control", "visual", "visual", "visual"]  # a controller, its run and two scores
 

@@ -28,7 +28,8 @@ def pages(tmp_path_factory, smoke_run):
 def browser(pages):
     from playwright.sync_api import sync_playwright
 
-    assert (chromium := shutil.which("chromium") or shutil.which("chromium-browser")), "install Chromium"
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "install Chromium"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 

@@ -74,5 +74,7 @@ def test_a_killed_worker_and_a_lost_node_cost_no_run_and_an_error_is_named(on_cl
 
 def test_only_the_arm_that_asks_for_a_gpu_gets_one(on_cluster):
     witnesses = on_cluster[0].glob("functions/runs/[!.]*/witness.json")
-    with_gpu = sorted(path.parent.name.rpartition("-")[0] for path in witnesses if json.loads(path.read_bytes())["gpus"])
+    with_gpu = sorted(
+        path.parent.name.rpartition("-")[0] for path in witnesses if json.loads(path.read_bytes())["gpus"]
+    )
     assert with_gpu == ["gated-seed0", "gated-seed1"]

@@ -19,6 +19,7 @@ from anylane.sweeps.search import Point
 _GREEN, _RED, _GREY = "#0a7f6f", "#c8372d", "#58625f"
 _COLOURS = ("#555555", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")  # apart for the colour-blind
 _SHAPES = (("-", "o", "●"), ("--", "s", "■"), (":", "^", "▲"), ("-.", "D", "◆"))
+_MARK_GAP = 13  # points of a curve
 
 
 class Style(NamedTuple):
@@ -44,9 +45,10 @@ def curve_plot(points: Sequence[Mapping[str, float]], name: str) -> str:
 def band_plot(bands: Sequence[tuple[Array, Array, Array] | None], unit: str) -> str:
     """Amounts, means and half-widths, for each of `styles`."""
     axes, drawn = _new_axes(), [(band, style) for band, style in zip(bands, styles(), strict=False) if band]
-    for (amounts, means, _), style in drawn:
-        marker = style.marker if len(amounts) == 1 or style.line != "-" else ""
-        axes.plot(amounts, means, style.line, color=style.colour, linewidth=1.3, marker=marker, markevery=12, ms=3)
+    for place, ((amounts, means, _), style) in enumerate(drawn):
+        # Staggered, so that the marks of equal curves all show
+        marks = slice(3 * place % min(len(amounts), _MARK_GAP), None, _MARK_GAP)
+        axes.plot(amounts, means, style.line + style.marker, color=style.colour, linewidth=1.2, markevery=marks, ms=3.5)
     # The means set the scale, or one wide band would flatten them all.
     low, high = axes.get_ylim()
     axes.set_ylim(0 if min(means.min() for (_, means, _), _ in drawn) >= 0 else low, high + 0.1 * (high - low))

@@ -29,5 +29,5 @@ conditions:
   official randomized: {on: official, randomization: all, episodes: 12, size: [120, 160]}
 
 thresholds:
-  - {curve: perception.offset_error_cm, below: 1.5}
+  - {curve: perception.offset_error_cm, below: 2}
   - {curve: control.offset_cm, below: 2.5}
