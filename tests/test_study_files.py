@@ -66,6 +66,11 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path):
         assert (messy.seeds, messy.arms, messy.conditions) == (clean.seeds, clean.arms, clean.conditions)
 
 
+def test_a_key_that_is_left_empty_says_nothing(tmp_path):
+    plan = plan_of(tmp_path, "question:\nbaseline:\nthresholds:\narms: [duckie]\nconditions: {c: {map: }}")
+    assert (plan.file.question, plan.baseline, plan.conditions["c"]["map"]) == ("", "duckie", [])
+
+
 def test_a_stage_depends_on_its_own_settings_and_ranges_alone():
     def parts(**changes):
         return [resolve(None, None, changes, None).for_stage(stage) for stage in ("perception", "control")]

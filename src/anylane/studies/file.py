@@ -17,12 +17,12 @@ _MAX_VALUES = 100_000
 
 
 def _as_text(value: object) -> object:
-    """YAML reads a name such as 0.5 as a number."""
-    return value if isinstance(value, dict | list) else str(value).strip()
+    """YAML reads a name such as 0.5 as a number, and nothing as None."""
+    return value if isinstance(value, dict | list) else "" if value is None else str(value).strip()
 
 
 def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
 _Text = Annotated[str, BeforeValidator(_as_text)]
