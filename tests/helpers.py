@@ -80,13 +80,15 @@ def made_up_study(folder, completions, **settings):
     """The report of runs with these nominal completions, by arm. They complete 20 less when randomized."""
 
     def score(completion):
+        completion = float(completion)
         summaries = [
             dict.fromkeys(METRICS, completion + step) | {"offset_cm": (100 - completion) / 10} for step in (0, -5, 5)
         ]
         return {"summary": summaries[0], "endings": {}, "episodes": summaries[1:]}
 
     seeds = len(next(iter(completions.values())))
-    plan = make_plan(write_study(folder, seeds=seeds, arms={arm: {} for arm in completions}, **settings), None, {})
+    arms = {arm: {"options.gain": place} for place, arm in enumerate(completions)}
+    plan = make_plan(write_study(folder, seeds=seeds, arms=arms, **settings), None, {})
     steps = np.arange(101.0)
     trials = [
         Trial(
@@ -97,6 +99,7 @@ def made_up_study(folder, completions, **settings):
             {"nominal": score(value), "randomized": score(value - 20)},
         )
         for arm, values in completions.items()
-        for seed, value in enumerate(map(float, values))
+        for seed, value in enumerate(values)
+        if value is not None
     ]
     return write_results(folder, plan, trials)

@@ -34,7 +34,7 @@ def test_a_probability_of_improvement_by_hand():
 
 def test_a_p_value_is_that_of_the_paired_t_test():
     assert statistics.p_value([1, 4, -1, 3]) == pytest.approx(stats.ttest_rel([2, 6, 2, 7], [1, 2, 3, 4]).pvalue)
-    assert [statistics.p_value(each) for each in ([5], [0, 0], [2, 2])] == [1, 1, 0]
+    assert [statistics.p_value(each) for each in ([5], [0, 0], [2, 2], [2, 2, 2])] == [1, 1, 1, 0]
 
 
 def test_the_worst_tenth_depends_on_which_way_is_better():

@@ -12,7 +12,7 @@ from anylane.randomization.settings import Randomization
 from anylane.runs.recipes import resolve
 from anylane.sweeps.ruler import DOWN, UP, Ruler
 from anylane.sweeps.search import Sweep
-from anylane.sweeps.widen import randomization_file, widen
+from anylane.sweeps.widen import widen
 from anylane.worlds.duckie.parameters import PARAMETERS
 
 DECLARED = {parameter.name: parameter for parameter in PARAMETERS}
@@ -88,7 +88,7 @@ def test_any_weakness_gives_a_file_that_trains(tmp_path, trained):
             Sweep(parameter.name, ruler.side, [], 0, ruler.value(0.2), ruler.headroom(ruler.value(0.2)))
             for ruler in rulers
         ]
-        (path := tmp_path / "wider.yaml").write_text(randomization_file(widen(sweeps, NONE.overlay(trained))))
+        (path := tmp_path / "wider.yaml").write_text(widen(sweeps, NONE.overlay(trained)).as_yaml())
         (ranges := NONE.overlay([trained, path])).check_effect()
         low, high = ranges.distribution(parameter).span
         assert all(low - 1e-9 <= sweep.fails_at <= high + 1e-9 for sweep in sweeps), parameter.name
@@ -96,4 +96,12 @@ def test_any_weakness_gives_a_file_that_trains(tmp_path, trained):
 
 def test_a_failure_inside_the_training_range_is_drawn_more_often_and_a_distant_one_is_left():
     sweeps = [Sweep("tape_wear", UP, [], 0.1, 0.2, -0.6), Sweep("haze", UP, [], 0.7, 0.8, 5.7)]
-    assert widen(sweeps, NONE.overlay("all")) == {"tape_wear": uniform(0, 0.5, chance=0.7)}
+    assert widen(sweeps, NONE.overlay("all")).ranges == {"tape_wear": uniform(0, 0.5, chance=0.7)}
+
+
+def test_a_failure_that_no_range_can_mend_is_named_and_a_weak_strength_is_raised():
+    sweeps = [Sweep("camera_pitch", UP, [], 0.34, 0.36, -0.23)]
+    covered = widen(sweeps, NONE.overlay("all"))
+    assert not covered
+    assert "camera_pitch fails inside its training range" in covered.as_yaml()
+    assert widen(sweeps, NONE.overlay(["all", "strength=0.3"])).as_yaml().endswith("\nstrength: 1\n")

@@ -58,7 +58,7 @@ def test_functions_are_trained_once_and_the_number_of_jobs_changes_nothing(tmp_p
     for name in ("results.csv", "results.json", "results.md", "report.html"):
         assert (one.folder / name).read_bytes() == (two.folder / name).read_bytes()
     assert rows_of(one, "mean")["good"].value == 100
-    assert "“good” beats “blind”" in one.findings[1]
+    assert "“good” has the best completion" in one.findings[1]
 
     moved = shutil.move(one.folder, tmp_path / "moved")
     before = jobs_in(moved)
@@ -115,6 +115,33 @@ def test_a_failed_run_is_named_everywhere_and_a_killed_worker_is_replaced(tmp_pa
         ("unlucky", "2"),
     }
     assert "pursuit.py" in json.loads((out / "results.json").read_bytes())["failures"][0]["details"]
+    wait_for(lambda: not is_alive((tmp_path / "mark.copy").read_text()))
+
+
+def test_a_policy_that_fails_one_test_keeps_its_training_and_the_others(tmp_path):
+    arms, out = {"a": {"function": "pursuit:fears_speed"}}, tmp_path / "out"
+    conditions = {"fast": "motor_speed=1.2", "nominal": "none"}
+    study = anylane.study(write_study(tmp_path, seeds=[7], arms=arms, conditions=conditions), out=out)
+    assert [(each.condition, each.reason[:17]) for each in study.failures] == [("fast", "ZeroDivisionError")]
+    assert rows_of(study, "mean")["a"].value == 100
+    assert "torch has the seed 7" in (study.runs["a", 7] / "printed.txt").read_text()
+    before = jobs_in(out)
+    assert not anylane.study(write_study(tmp_path, seeds=[7], arms=arms, conditions=["none"]), out=out).failures
+    assert jobs_in(out) == before
+
+
+def test_arms_that_differ_only_in_what_they_see_are_both_tested(tmp_path):
+    arms = {"state": {}, "frames": {"observation": "canonical"}}
+    study = anylane.study(write_study(tmp_path, seeds=1, arms=arms, conditions=["none"]), out=tmp_path / "out")
+    assert [(each.arm, "“canonical”" in each.reason) for each in study.failures] == [("frames", True)]
+
+
+def test_work_on_an_input_that_changed_meanwhile_is_not_kept(tmp_path):
+    (tmp_path / "in.txt").write_text("first")
+    arms = {"a": {"function": "pursuit:meddling", "options.file": "in.txt"}}
+    study = anylane.study(write_study(tmp_path, seeds=1, arms=arms), out=tmp_path / "out")
+    assert "in.txt changed while the study ran" in study.failures[0].reason
+    assert not jobs_in(study.folder)
 
 
 def is_alive(process):
@@ -136,7 +163,7 @@ def test_a_stopped_study_leaves_no_children_and_continues(tmp_path, blow):
     finally:
         command.kill()
     wait_for(lambda: not is_alive(worker))
-    gate.touch()
+    (tmp_path / "gate.open").touch()
     assert rows_of(anylane.study(path, out=out), "mean")["a"].runs == 2
     assert finished.items() < jobs_in(out).items()
 

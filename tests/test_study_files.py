@@ -71,6 +71,25 @@ def test_a_key_that_is_left_empty_says_nothing(tmp_path):
     assert (plan.file.question, plan.baseline, plan.conditions["c"]["map"]) == ("", "duckie", [])
 
 
+def test_a_name_without_settings_means_what_it_says(tmp_path):
+    plan = plan_of(tmp_path, "base:\narms: {Visual: , plain: }\nconditions: {all: , plain: }")
+    assert [str(arm.recipe.ranges) for arm in plan.arms.values()] == ["visual", "all"]
+    assert [test["randomization"]["groups"] for test in plan.conditions.values()] == [["dynamics", "visual"], []]
+    assert plan_of(tmp_path, "arms: [duckie]\nconditions: {official: }").file.conditions == {
+        "official": {"on": "official"}
+    }
+
+
+def test_an_option_that_names_a_file_is_that_file(tmp_path):
+    (tmp_path / "hp.json").touch()
+    text = "arms: {a: {function: 'anylane:train', options: {files: [hp.json], name: v1.2, steps: 100_000}}}"
+    assert plan_of(tmp_path, text).arms["a"].options == {
+        "files": [tmp_path / "hp.json"],
+        "name": "v1.2",
+        "steps": 10**5,
+    }
+
+
 def test_a_stage_depends_on_its_own_settings_and_ranges_alone():
     def parts(**changes):
         return [resolve(None, None, changes, None).for_stage(stage) for stage in ("perception", "control")]
@@ -110,7 +129,8 @@ def test_a_function_is_found_with_its_helpers_and_is_not_run(tmp_path):
         (tmp_path / name).write_text(text)
     arms = plan_of(tmp_path, "arms: {a: {function: 'mine.py:train'}, b: {function: 'anylane:train'}}").arms
     assert set(arms["a"].function["sources"]) == {"mine.py", "near.py", "pack/deep.py"}
-    assert str(arms["b"].function["installed"]) == anylane.__file__
+    assert str(arms["b"].function["installed"]["anylane/__init__.py"]) == anylane.__file__
+    assert "anylane/runs/pipeline.py" in arms["b"].function["installed"]
 
 
 ALIASES = "a: &a [1,1,1,1,1,1,1,1]\n" + "".join(
@@ -146,6 +166,10 @@ ALIASES = "a: &a [1,1,1,1,1,1,1,1]\n" + "".join(
         ("arms: [duckie]\nconditions: {c: {size: [1, 1]}}", "height"),
         ("arms: [duckie]\nthresholds: [{curve: x}]", "above or below"),
         ("arms: [duckie]\npublished: {source: s, arm: x, condition: nominal, figures: {}}", "published: unknown arm"),
+        ("arms: {a: , b: }", "b: is the same as 'a'"),
+        ("arms: [duckie]\nconditions: {a: , b: {seed: 0}}", "b: is the same as 'a'"),
+        ("arms: {a: {control: {width: 3}}}\ngrid: {control.width: [8, 9]}", "a grid would override"),
+        ("grid:\n  control.width: 8, 9", "square brackets"),
         ("grid: {control.width: []}", "empty"),
         ("grid: {control.width: [8, 8]}", "given twice"),
         ("seeds: 10000\ngrid: {control.width: [8, 9]}", "limit"),

@@ -45,6 +45,13 @@ def test_the_words_say_what_the_seeds_can_tell(tmp_path):
     )
 
 
+def test_an_arm_with_failed_runs_gets_no_verdict(tmp_path):
+    study = made_up_study(tmp_path, {"a": [90, 91, 92, 100, 100], "b": [91, 92, 93.1, None, None]})
+    difference = find(study, "b", "difference")
+    assert (difference.verdict, difference.note) == ("no verdict", "only 3 of 5 runs")
+    assert "Runs are missing, so the baseline “a” is not compared with “b”." in study.findings[1]
+
+
 def test_one_seed_separates_nothing(tmp_path):
     assert "cannot separate" in made_up_study(tmp_path, {"a": [30], "b": [100]}).findings[0]
 
@@ -61,7 +68,7 @@ def test_a_threshold_that_some_runs_miss_gets_no_mean(tmp_path):
     study = made_up_study(tmp_path, {"a": [50, 100], "b": [30, 100]}, thresholds=thresholds)
     reached, missed = (find(study, arm, "amount_to_reach", "", "learning.return above 40") for arm in "ab")
     assert (reached.value, missed.value, missed.note) == (62, None, "reached by 1 of 2 runs")
-    assert "no such curve; it has learning.return" in study.report_file.read_text()
+    assert study.caveats == ["No run has the curve “learning.retrun”; they have learning.return."]
 
 
 def test_published_figures_stand_beside_ours(tmp_path):

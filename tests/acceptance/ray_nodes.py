@@ -55,7 +55,7 @@ try:
     cluster.remove_node(second, allow_graceful=False)  # the only one with a GPU, so the one where it waits
     cluster.add_node(**NODE, num_gpus=1)
     waiting_process(folder / "gate")
-    (folder / "gate").touch()
+    (folder / "gate.open").touch()
     statuses["functions"] = study.wait()
     print(json.dumps({"statuses": statuses, "workers": [worker, replacement]}))
 finally:

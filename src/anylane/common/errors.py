@@ -20,7 +20,7 @@ def match_name(name: object, known: Iterable[str], kind: str) -> str:
     if nearest := difflib.get_close_matches(typed, spellings, n=1):
         hint = f"did you mean {spellings[nearest[0]]!r}?"
     else:
-        names = list(spellings.values())
+        names = [repr(each) if "," in each else each for each in spellings.values()]
         hint = f"choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}"
     raise UserError(f"unknown {kind} {name!r}; {hint}")
 

@@ -41,7 +41,7 @@ class _Loader(yaml.SafeLoader):
 for _tag, _pattern in {
     "null": r"~|null|",
     "bool": r"true|false",
-    "int": r"[-+]?[0-9]+",
+    "int": r"[-+]?[0-9]+(_[0-9]+)*",
     "float": r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?",
     "merge": r"<<",
 }.items():

@@ -4,6 +4,7 @@
 """
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -53,8 +54,15 @@ class Child:
         error.add_note(said)
         return error
 
-    def close(self) -> None:
+    def kill(self) -> None:
+        """With any process that it began, which is in its group."""
+        if hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.pid, signal.SIGKILL)
         self.process.kill()
+
+    def close(self) -> None:
+        self.kill()
         self.process.wait()
         for pipe in (self.input, self.output):
             with suppress(BrokenPipeError):

@@ -3,6 +3,7 @@
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
 import traceback
@@ -37,7 +38,7 @@ class Worker:
         return result
 
     def kill(self) -> None:
-        self._child.process.kill()
+        self._child.kill()
 
     def close(self) -> None:
         self._child.close()
@@ -93,16 +94,20 @@ def job_count(jobs: int | None) -> int:
 def _serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # The called code may print and read.
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(nothing := os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    if hasattr(os, "fork"):  # a copy of us that held this pipe open would hide our death
+        os.register_at_fork(after_in_child=lambda: os.dup2(nothing, replies.fileno(), inheritable=False))
     waiting: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
         try:
             while True:
                 waiting.put(pickle.load(requests))
-        finally:
-            os._exit(1)  # the parent is gone
+        finally:  # the parent is gone
+            if hasattr(os, "killpg"):
+                os.killpg(os.getpid(), signal.SIGKILL)  # the group that we lead
+            os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
     while True:

@@ -4,7 +4,6 @@ from anylane.reports.html import picture_url, render
 from anylane.reports.plots import sweep_plot
 from anylane.sweeps.result import COLUMNS, Stress, span_text
 from anylane.sweeps.search import FAILING_SHARE, STEPS, Point
-from anylane.sweeps.widen import randomization_file
 
 
 def stress_page(result: Stress) -> str:
@@ -42,5 +41,5 @@ def stress_page(result: Stress) -> str:
             for name, each in points.items()
             if name not in failing
         ],
-        ranges=randomization_file(result.wider),
+        ranges=result.wider.as_yaml(),
     )

@@ -17,7 +17,7 @@ from anylane.sweeps.result import Stress, nearest_first
 from anylane.sweeps.ruler import DOWN, UP, Ruler
 from anylane.sweeps.search import STEPS, Rig, Setup
 from anylane.sweeps.sweep_all import sweep_all
-from anylane.sweeps.widen import randomization_file, widen
+from anylane.sweeps.widen import widen
 from anylane.worlds.duckie.parameters import PARAMETERS
 
 
@@ -59,7 +59,7 @@ def stress(
     wider = widen(sweeps, trained or Randomization(PARAMETERS))
     result = Stress(folder, rig.setup, trained, 100 * sum(unstressed) / (STEPS * episodes), sweeps, wider)
     write_atomically(folder / "stress.json", json.dumps(result.as_dict(), indent=1))
-    write_atomically(result.randomization_file, randomization_file(wider))
+    write_atomically(result.randomization_file, wider.as_yaml())
     write_atomically(result.report_file, stress_page(result))
     return result
 

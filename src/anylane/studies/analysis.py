@@ -17,6 +17,7 @@ OVERALL = ""
 """In place of a condition: each run's mean over all of them."""
 
 BETTER, WORSE, INSEPARABLE = "better", "worse", "inseparable"
+NO_VERDICT = "no verdict"
 PROBABLY = "probably "
 
 BySeed = Mapping[int, float]
@@ -58,9 +59,7 @@ def analyse(plan: Plan, trials: Sequence[Trial]) -> list[Row]:
             for arm, by_seed in arms.items():
                 rows += _cell((arm, condition, metric), by_seed, by_arm[arm], is_chosen)
             if is_chosen:
-                rows += _comparisons(
-                    condition, metric, {arm: each for arm, each in arms.items() if each}, plan.baseline
-                )
+                rows += _comparisons(condition, metric, {arm: each for arm, each in arms.items() if each}, plan)
     rows += [_threshold_row(threshold, each) for threshold in plan.file.thresholds for each in by_arm.values()]
     rows += [
         Row(each.arm, each.condition, metric, "published", value, note=each.source)
@@ -116,10 +115,11 @@ def _cell(where: tuple[str, str, str], by_seed: BySeed, trials: Sequence[Trial],
     yield from (Row(*where, "run", value, runs=1, seed=seed) for seed, value in by_seed.items())
 
 
-def _comparisons(condition: str, metric: str, arms: Mapping[str, BySeed], baseline: str) -> Iterator[Row]:
+def _comparisons(condition: str, metric: str, arms: Mapping[str, BySeed], plan: Plan) -> Iterator[Row]:
     """Each arm against the baseline, and against the arm that leads."""
     if not arms:
         return
+    baseline = plan.baseline
     best = leader({arm: float(np.mean(list(each.values()))) for arm, each in arms.items()}, metric)
     better, pairs = METRICS[metric].better, math.comb(len(arms), 2)
     for other, arm in itertools.product(dict.fromkeys((baseline, best)), arms):
@@ -127,16 +127,19 @@ def _comparisons(condition: str, metric: str, arms: Mapping[str, BySeed], baseli
             continue
         # Runs of one seed may share an encoder or a controller, so they are compared in pairs.
         differences = [value - arms[other][seed] for seed, value in arms[arm].items() if seed in arms[other]]
+        note = _shortfall(len(differences), len(plan.seeds))
         if differences:
             difference = statistics.mean(differences)
-            verdict = _verdict(better * difference.value, statistics.p_value(differences), pairs)
-            yield Row(
-                arm, condition, metric, "difference", *difference, len(differences), versus=other, verdict=verdict
+            # The runs that failed may be the ones that would have lost.
+            verdict = (
+                NO_VERDICT if note else _verdict(better * difference.value, statistics.p_value(differences), pairs)
             )
+            row = Row(arm, condition, metric, "difference", *difference, len(differences))
+            yield replace(row, versus=other, verdict=verdict, note=note)
         if other == baseline:
             ours, theirs = ([better * value for value in arms[each].values()] for each in (arm, other))
             chance = statistics.probability_of_improvement(ours, theirs)
-            yield Row(arm, condition, metric, "probability_of_improvement", *chance, len(ours), versus=other)
+            yield Row(arm, condition, metric, "probability_of_improvement", *chance, len(ours), versus=other, note=note)
 
 
 def _verdict(gain: float, p_value: float, pairs: int) -> str:

@@ -3,6 +3,7 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +15,7 @@ from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside
 from anylane.runs.recipes import PRESETS, RECIPES, Recipe, layers_beside, resolve
 from anylane.studies.data import Data
-from anylane.studies.file import MAX_RUNS, StudyFile, add_named, listed
+from anylane.studies.file import MAX_RUNS, StudyFile, add_named
 from anylane.studies.user_code import UserFunction, find_function
 from anylane.worlds.duckie.views import RENDERINGS
 
@@ -51,6 +52,8 @@ def expand(study: StudyFile) -> dict[str, list[Layer]]:
             grids = [own.pop(key) for key in list(own) if str(key).strip().lower() == "grid"] + [study.grid]
             for labels, point in _points(grids, MAX_RUNS // len(study.seeds) - len(arms)):
                 layers = [*_split(own), *point]
+                if twice := sorted(_settings(_split(own)) & _settings(point)):
+                    raise UserError(f"it sets {twice[0]}, which a grid would override")
                 is_function = any("function" in layer for layer in [*base, *layers])
                 foreign = _RECIPE_KEYS if is_function else _FUNCTION_KEYS
                 if wrong := [key for layer in layers for key in layer if key in foreign]:
@@ -75,13 +78,23 @@ def make_arm(layers: list[Layer], data: Data, folder: Path, preset: str | None) 
         return Arm(recipe.preset, device, recipe)
     with within("options"):
         given = [TypeAdapter(dict[str, Any]).validate_python(layer.get("options", {})) for layer in layers]
-        options = {name: value for each in given for name, value in each.items()}
+        options = {name: _with_files(value, folder) for each in given for name, value in each.items()}
         if taken := sorted(options.keys() & {"seed", "out", "preset"}):
             raise UserError(f"the study itself gives {taken[0]}")
     with within("size"):
         size = TypeAdapter(tuple[int, int] | None).validate_python(last.get("size"))
     observation = match_name(last.get("observation", "randomized"), (*RENDERINGS, "state"), "observation")
     return Arm(preset or "quick", device, None, find_function(last["function"], folder), options, observation, size)
+
+
+def _with_files(option: Any, folder: Path) -> Any:
+    """Text that names a file becomes its path, so that its content counts and travels."""
+    if isinstance(option, dict):
+        return {name: _with_files(value, folder) for name, value in option.items()}
+    if isinstance(option, list):
+        return [_with_files(value, folder) for value in option]
+    path = beside(folder, option) if isinstance(option, str) else None
+    return path if isinstance(path, Path) and os.path.exists(path) else option  # noqa: PTH110 (long text would raise)
 
 
 def _recipe(source: object, preset: str | None, layers: list[Layer], folder: Path) -> Recipe:
@@ -107,10 +120,18 @@ def _split(settings: dict[Any, Any]) -> list[Layer]:
     return layers
 
 
+def _settings(layers: list[Layer]) -> set[str]:
+    """By dotted name. Randomizations add up, so they do not count."""
+    pairs = [(key, value) for layer in layers for key, value in layer.items() if key != "randomization"]
+    return {
+        name for key, value in pairs for name in ([f"{key}.{k}" for k in value] if isinstance(value, dict) else [key])
+    }
+
+
 def _points(grids: list[Any], most: int) -> Iterator[tuple[list[str], list[Layer]]]:
-    if not all(isinstance(grid, dict) for grid in grids):
-        raise UserError("a grid takes `setting: [values]` pairs")
-    axes = [[(key, value) for value in listed(values)] for grid in grids for key, values in grid.items()]
+    if not all(isinstance(grid, dict) and all(isinstance(each, list) for each in grid.values()) for grid in grids):
+        raise UserError("a grid takes `setting: [values]` pairs, with the values in square brackets")
+    axes = [[(key, value) for value in values] for grid in grids for key, values in grid.items()]
     if not all(axes):
         raise UserError("a grid's list of values is empty")
     if math.prod(map(len, axes)) > most:

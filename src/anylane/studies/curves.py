@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.common.errors import UserError
 from anylane.studies.statistics import half_width
 
 _MOST_POINTS = 60
@@ -23,18 +22,19 @@ class Curve(NamedTuple):
 
 
 def read_curves(folder: Path) -> dict[str, Curve]:
-    """Named `FILE.KEY`, from each `FILE.jsonl`. The first key of a point is the amount of training so far."""
+    """Named `FILE.KEY`, from each `FILE.jsonl`. A point is a line whose first value is the amount of training.
+
+    Other lines are a user's own log.
+    """
     curves: dict[str, Curve] = {}
     for file in sorted(folder.glob("*.jsonl")):
         columns: dict[str, list[tuple[float, float]]] = {}
-        for number, line in enumerate(file.read_bytes().splitlines(), 1):
-            if not line.strip():
-                continue
+        for line in file.read_bytes().splitlines():
             try:
-                (unit, amount), *rest = json.loads(line).items()
-                amount = float(amount)
+                (first, amount), *rest = json.loads(line).items()
+                unit, amount = first, float(amount)
             except (ValueError, TypeError, AttributeError):
-                raise UserError(f"{file.name}: line {number} is not a JSON object that begins with a number") from None
+                continue
             for name, value in rest:
                 if isinstance(value, int | float) and math.isfinite(value):
                     columns.setdefault(name, []).append((amount, value))

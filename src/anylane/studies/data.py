@@ -23,7 +23,7 @@ class Data:
         with within("--data"):
             if given and not wanted:
                 raise UserError("this study takes no data")
-            matched = match_keys(given, wanted, "name")
+            matched: dict[str, Any] = match_keys(given, wanted, "name")
             self._paths = {name: _existing(Path(path).expanduser().absolute()) for name, path in matched.items()}
 
     def why_missing(self, written: Any) -> str | None:

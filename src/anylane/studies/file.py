@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import read_yaml
 from anylane.common.models import Model
 from anylane.evaluation.metrics import METRICS
+from anylane.randomization.settings import GROUP_WORDS
+from anylane.runs.recipes import RECIPES
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.yaml"))}
 MAX_RUNS = 10_000
@@ -102,15 +104,17 @@ class StudyFile(Model):
 
     @field_validator("arms", "conditions", mode="before")
     @classmethod
-    def _named(cls, given: Any) -> dict[str, Any]:
-        """A list of recipes or of randomizations names each after itself."""
-        pairs = list(given.items()) if isinstance(given, dict) else [(each, each) for each in listed(given)]
+    def _named(cls, given: Any, info: ValidationInfo) -> dict[str, Any]:
+        is_list = not isinstance(given, dict)
+        pairs = [(each, None) for each in listed(given)] if is_list else given.items()
         named: dict[str, Any] = {}
         for key, value in pairs:
             name = str(key).strip()
             if key is None or isinstance(key, dict | list) or not name or not name.isprintable():
                 raise ValueError(f"expected `name: settings` pairs with names of one line, got {key!r:.60}")
-            named = add_named(named, name, {} if value is None else value)
+            named = add_named(
+                named, name, _meaning(name, info.field_name == "arms", is_list) if value is None else value
+            )
         if not named:
             raise ValueError("is empty")
         return named
@@ -120,6 +124,16 @@ class StudyFile(Model):
     def _can_rank(cls, names: object) -> list[str]:
         ranking = [name for name, metric in METRICS.items() if metric.better]
         return list(dict.fromkeys(match_name(name, ranking, "metric") for name in listed(names)))
+
+
+def _meaning(name: str, is_arm: bool, is_listed: bool) -> object:
+    """Of a name without settings. In a list, it can only be a recipe or a randomization, or the file of one."""
+    word = name.lower()
+    if word in GROUP_WORDS:
+        return {"randomization": word}
+    if word == "official" and not is_arm:
+        return {"on": word}
+    return name if is_listed or (is_arm and word in RECIPES) else {}
 
 
 def add_named(named: dict[str, Any], name: str, value: object) -> dict[str, Any]:
@@ -140,7 +154,8 @@ def read_study(path: Path) -> StudyFile:
     content = read_yaml(path)
     with within(path):
         _check_size(content)
-        return StudyFile.model_validate(match_keys(content, StudyFile.model_fields))
+        written = match_keys(content, StudyFile.model_fields)
+        return StudyFile.model_validate({key: value for key, value in written.items() if value is not None})
 
 
 def _check_size(content: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from anylane.evaluation.metrics import METRICS
-from anylane.studies.analysis import BETTER, INSEPARABLE, OVERALL, PROBABLY, WORSE, Row, leader
+from anylane.studies.analysis import BETTER, INSEPARABLE, NO_VERDICT, OVERALL, PROBABLY, WORSE, Row, leader
 from anylane.studies.plan import Plan
 from anylane.studies.trials import Trial
 
@@ -11,8 +11,13 @@ from anylane.studies.trials import Trial
 def caveats(plan: Plan, trials: Sequence[Trial]) -> list[str]:
     """What a reader must know before believing any figure."""
     failures = [str(failure) for trial in trials for failure in trial.failures]
+    brief = [name for name, arm in plan.arms.items() if arm.preset == "smoke"]
+    curves = list(dict.fromkeys(name for trial in trials for name in trial.curves))
+    unknown = [each.curve for each in plan.file.thresholds if each.curve not in curves]
+    tested = "" if len(brief) == len(plan.arms) else f" for {_names(brief or [''])}"
     return [
-        *["This is a smoke test: nothing was trained for long enough to mean anything."] * (plan.preset == "smoke"),
+        *[f"This is a smoke test{tested}: the training was too short to mean anything."] * bool(brief),
+        *(f"No run has the curve “{name}”; they have {', '.join(curves) or 'none'}." for name in unknown),
         *failures,
         *["Figures that lack a run say so. A mean of the runs that worked may flatter an arm."] * bool(failures),
         *(f"The arm “{name}” was skipped: it {reason}." for name, reason in plan.skipped_arms.items()),
@@ -29,9 +34,11 @@ def finding(plan: Plan, rows: Iterable[Row], condition: str, metric: str) -> str
         return f"{where}, no run has a score."
     best = leader({arm: row.value for arm, row in means.items() if row.value is not None}, metric)
     level = [arm for arm, row in means.items() if row.value == means[best].value]
-    verb = "has" if len(means) == 1 else "has the best" if len(level) == 1 else "share the best"
+    verb = "has" if len(level) == 1 else "share"
     heading, figure = METRICS[metric].heading, in_figures(means[best], METRICS[metric].decimals)
-    sentences = [f"{where}, {_names(level)} {verb} {heading[0].lower()}{heading[1:]}: {figure}."]
+    heading = heading[0].lower() + heading[1:]
+    claim = f"the {heading} of “{best}” is" if len(means) == 1 else f"{_names(level)} {verb} the best {heading}:"
+    sentences = [f"{where}, {claim} {figure}."]
 
     verdicts = {(row.versus, row.arm): row.verdict for row in rows if row.statistic == "difference"}
     for other in dict.fromkeys((best, plan.baseline)):
@@ -40,7 +47,7 @@ def finding(plan: Plan, rows: Iterable[Row], condition: str, metric: str) -> str
         rest = [arm for arm in means if arm not in (other, best)]
         subject = f"The baseline “{other}”" if other == plan.baseline else f"“{other}”"
         for verdict, words in _WORDS.items():
-            if arms := [arm for arm in rest if verdicts.get((other, arm), INSEPARABLE) == verdict]:
+            if arms := [arm for arm in rest if verdicts.get((other, arm), NO_VERDICT) == verdict]:
                 sentences.append(
                     words.format(Subject=subject, subject=subject[0].lower() + subject[1:], arms=_names(arms))
                 )
@@ -56,6 +63,7 @@ _WORDS = {
     BETTER: "{Subject} loses to {arms}.",
     PROBABLY + BETTER: "{Subject} probably loses to {arms}.",
     INSEPARABLE: "The seeds cannot separate {subject} from {arms}.",
+    NO_VERDICT: "Runs are missing, so {subject} is not compared with {arms}.",
 }
 
 

@@ -13,6 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from anylane.common.errors import UserError
 from anylane.common.processes import ChildKilledError
 from anylane.common.workers import Workers
 
@@ -34,6 +35,8 @@ class Job:
     gpu: bool = False
     is_users: bool = False
     """Such code gets a process of its own, and an empty folder on each try."""
+    attempt: int = 0
+    """Tells a job from an equal one that was kept."""
 
 
 class Engine(Protocol):
@@ -71,16 +74,23 @@ class Store:
         self._root, self._engine, self._version = root.resolve(), engine, version("anylane")
         self._threads, self._lock = ThreadPoolExecutor(engine.slots), threading.Lock()
         self._digests: dict[Path, str] = {}
+        self._stamps: dict[Path, object] = {}
         self._folders: dict[str, Future[Path]] = {}
         self._kept = {path.name[-_KEY_LENGTH:]: path for path in self._root.glob("*/[!.]*") if path.is_dir()}
 
     def key(self, data: Any) -> str:
         with self._lock:
             described = [self._version, replace_paths(data, self._digest)]
-        return hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()[:_KEY_LENGTH]
+        return hashlib.sha256(json.dumps(described, sort_keys=True, default=bytes.hex).encode()).hexdigest()[
+            :_KEY_LENGTH
+        ]
+
+    def was_done(self, job: Job) -> bool:
+        """By an earlier call of the study."""
+        return self._key_of(job) in self._kept
 
     def request(self, job: Job) -> Future[Path]:
-        key = self.key([job.function.__name__, job.arguments])
+        key = self._key_of(job)
         with self._lock:
             if key not in self._folders:
                 self._folders[key] = self._threads.submit(self._fill, job, key)
@@ -91,22 +101,44 @@ class Store:
         self._engine.close()
         self._threads.shutdown()
 
+    def _key_of(self, job: Job) -> str:
+        return self.key([job.function.__name__, job.arguments, *[job.attempt] * bool(job.attempt)])
+
     def _fill(self, job: Job, key: str) -> Path:
         if key in self._kept:
             return self._kept[key]
         unfinished = self._root / job.shelf / f".{key}.partial"
-        self._engine.run(job, unfinished)
+        self._check_inputs(job, unfinished)
+        try:
+            self._engine.run(job, unfinished)
+        finally:
+            self._check_inputs(job, unfinished)
         label = re.sub(r"[^a-z0-9]+", "-", job.label.lower())[-60:].strip("-")
         return unfinished.rename(unfinished.with_name(f"{label}-{key}"))
 
+    def _check_inputs(self, job: Job, unfinished: Path) -> None:
+        """Work on an input that has changed must not be kept under the name of what it was."""
+
+        def check(path: Path) -> None:
+            if _stamp(path) != self._stamps[path]:
+                shutil.rmtree(unfinished, ignore_errors=True)
+                raise UserError(f"its input {path} changed while the study ran")
+
+        replace_paths([job.arguments, job.extras], check)
+
     def _digest(self, path: Path) -> str:
         if path not in self._digests:
+            self._stamps[path] = _stamp(path)
             digest = hashlib.sha256()
             for name, file in files_under(path):
                 with file.open("rb") as content:
                     digest.update(json.dumps([name, hashlib.file_digest(content, "sha256").hexdigest()]).encode())
             self._digests[path] = digest.hexdigest()
         return self._digests[path]
+
+
+def _stamp(path: Path) -> object:
+    return [(name, file.stat().st_mtime_ns, file.stat().st_size) for name, file in files_under(path) if file.exists()]
 
 
 def replace_paths(data: Any, replacement: Callable[[Path], Any]) -> Any:

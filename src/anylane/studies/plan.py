@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from anylane.bridges.duckietown import NOT_INSTALLED, THESIS_MAPS, is_installed
-from anylane.common.errors import match_name, within
+from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
 from anylane.evaluation.protocol import check_test
 from anylane.randomization.settings import Randomization
@@ -48,14 +48,17 @@ def make_plan(
         layers = expand(file)
     data = Data(given_data, names_in([layers, file.conditions]))
 
-    arms, conditions, skipped_arms, skipped_conditions = {}, {}, {}, {}
+    arms, skipped_arms, skipped_conditions = {}, {}, {}
+    written_arms: dict[str, Arm] = {}
+    conditions: dict[str, Test] = {}
     with within(path):
         for name, each in layers.items():
             with within(f"arms: {name}"):
                 if reason := data.why_missing(each):
                     skipped_arms[name] = reason
                 else:
-                    arms[name] = make_arm(each, data, folder, preset)
+                    _add_distinct(written_arms, name, make_arm(each, data, folder, None))
+                    arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]
         for name, written in file.conditions.items():
             with within(f"conditions: {name}"):
                 if reason := data.why_missing(written):
@@ -66,7 +69,7 @@ def make_plan(
                 if condition.on == "official" and not is_installed():
                     skipped_conditions[name] = NOT_INSTALLED
                 else:
-                    conditions[name] = _test(condition, file.episodes, folder, preset == "smoke")
+                    _add_distinct(conditions, name, _test(condition, file.episodes, folder))
         with within("baseline"):
             baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")
         with within("published"):
@@ -79,15 +82,26 @@ def make_plan(
                 )
                 for each in file.published
             ]
-    seeds = file.seeds[: 2 if 2 * len(arms) <= _SMOKE_RUNS else 1] if preset == "smoke" else file.seeds
+    seeds = file.seeds
+    if preset == "smoke":
+        seeds = seeds[: 2 if 2 * len(arms) <= _SMOKE_RUNS else 1]
+        for test in conditions.values():
+            test |= {"map": test["map"][:1], "episodes": 1 if test["on"] == "official" else 2}
     return Plan(path.stem, file, preset, seeds, arms, conditions, baseline, published, skipped_arms, skipped_conditions)
 
 
-def _test(condition: Condition, episodes: int, folder: Path, is_smoke: bool) -> Test:
+def _add_distinct(named: dict[str, Any], name: str, value: object) -> None:
+    """Two equal ones are a slip, which would otherwise be reported as a finding."""
+    if twins := [other for other, each in named.items() if each == value]:
+        raise UserError(f"is the same as {twins[0]!r}; give it the settings that set it apart")
+    named[name] = value
+
+
+def _test(condition: Condition, episodes: int, folder: Path) -> Test:
     is_official = condition.on == "official"
     ranges = Randomization(PARAMETERS).overlay(layers_beside(folder, condition.randomization))
     maps = [beside(folder, each) for each in condition.map] or list(THESIS_MAPS if is_official else ())
     test: Test = condition.model_dump() | {"map": maps, "randomization": ranges.written()}
     test["episodes"] = condition.episodes or episodes
     check_test(**test)
-    return test | {"map": maps[:1], "episodes": 1 if is_official else 2} if is_smoke else test
+    return test

@@ -59,7 +59,9 @@ def p_value(differences: Values) -> float:
     if count < 2 or centre == 0:
         return 1.0
     error = float(np.std(differences, ddof=1)) / math.sqrt(count)
-    return float(2 * stats.t.sf(abs(centre) / error, count - 1)) if error else 0.0
+    if error < 1e-9 * abs(centre):  # scores come in steps, so two equal differences may be luck
+        return 0.0 if count > 2 else 1.0
+    return float(2 * stats.t.sf(abs(centre) / error, count - 1))
 
 
 def probability_of_improvement(values: Values, baseline: Values) -> Estimate:

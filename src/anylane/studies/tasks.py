@@ -4,10 +4,10 @@ import inspect
 import json
 import os
 import random
-import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+import traceback
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -26,6 +26,7 @@ from anylane.studies.user_code import UserFunction
 
 EVALUATION_FILE = "evaluation.json"
 POLICY_SCORES_FILE = "anylane-scores.json"
+_LOG_FILE = "printed.txt"
 
 
 def train_stage(folder: Path, stage: str, recipe: Mapping[str, Any], device: str) -> None:
@@ -59,38 +60,51 @@ def train_function(
     tests: Mapping[str, Mapping[str, Any]],
 ) -> None:
     """Keeps a driver file that the function returns. A policy cannot be stored without pickle, so is scored here."""
-    with tempfile.TemporaryDirectory() as modules:
+    os.chdir(folder)  # so that runs neither share what they write, nor read files that the study does not know of
+    with tempfile.TemporaryDirectory() as modules, (folder / _LOG_FILE).open("wb") as log:
+        os.dup2(log.fileno(), sys.stdout.fileno())
         for name, source in function["sources"].items():
             Path(modules, name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, Path(modules, name))
+            Path(modules, name).write_bytes(source)
         sys.path.insert(0, modules)
-        train = resolve_name(function["name"])
-        taken = inspect.signature(train).parameters
-        takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
-        offered = {
-            name: value for name, value in {"out": folder, "preset": preset}.items() if takes_any or name in taken
-        }
         _seed_libraries(seed)
-        driver = train(seed=seed, **offered, **options)
+        try:
+            driver = _call(resolve_name(function["name"]), {"out": folder, "preset": preset}, seed=seed, **options)
+        except FileNotFoundError as error:
+            raise UserError(f"{error}; a function gets only the files that its `options` name") from None
         if isinstance(driver, str | os.PathLike | DriverFile):
             kept = (driver if isinstance(driver, DriverFile) else DriverFile(driver)).path
             for file in (kept, *kept.parent.glob("*.jsonl")):
                 write_atomically(folder / (FILE_NAME if file == kept else file.name), file.read_bytes())
-            return
-        if not callable(driver):
+        elif callable(driver):
+            scores = {key: _score_policy(driver, test, seed) for key, test in tests.items()}
+            write_atomically(folder / POLICY_SCORES_FILE, json.dumps(scores))
+        else:
             raise UserError(f"{function['name']} returned {driver!r:.60}; return a policy, a run or a driver file")
-        scores = {}
-        for key, test in tests.items():
-            _seed_libraries(seed)  # so that a policy which draws does not depend on the conditions before this one
-            scores[key] = _score(driver, test)
-        write_atomically(folder / POLICY_SCORES_FILE, json.dumps(scores))
+
+
+def _call(function: Callable[..., Any], offered: Mapping[str, Any], /, **arguments: Any) -> Any:
+    taken = inspect.signature(function).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in taken.values())
+    return function(**{name: value for name, value in offered.items() if takes_any or name in taken}, **arguments)
 
 
 def _seed_libraries(seed: int) -> None:
+    import torch
+
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
+    torch.manual_seed(seed)
+
+
+def _score_policy(policy: Driving, test: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    """One condition's error loses neither the training nor the other conditions."""
+    _seed_libraries(seed)  # so that a policy which draws does not depend on the conditions before this one
+    try:
+        return _score(policy, test)
+    except Exception as error:
+        reason = f"{type(error).__name__}: {error} (its observation is “{test['observation']}”)"
+        return {"error": reason, "details": traceback.format_exc()}
 
 
 def _score(driver: Driving, test: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A trial is one arm at one seed: the jobs that train it and score it, and what came of them."""
 
+import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -69,7 +70,7 @@ class Runner:
         if trial.failures or trial.scores:
             for _ in self._tests:
                 self._advance("test")
-            return replace(trial, scores={}) if trial.failures else trial
+            return trial
         seen = {} if arm.recipe else {"observation": arm.observation}
         scoring = {
             condition: self._store.request(
@@ -106,22 +107,33 @@ class Runner:
         given = {"function": arm.function, "seed": seed, "preset": arm.preset, "options": arm.options}
         job = replace(_job("runs", label, tasks.train_function, **given), gpu=arm.device == "cuda", is_users=True)
         try:
-            folder = self._store.request(replace(job, extras=tests)).result()
-            if not (folder / tasks.POLICY_SCORES_FILE).exists():
-                return folder
-            if not set(keys.values()) <= _policy_scores(folder).keys():  # the policy is gone, so train it again
-                folder = self._store.request(replace(job, arguments=given | tests)).result()
-            scores = _policy_scores(folder)
-            trial.scores = {condition: scores[key] for condition, key in keys.items()}
-            return folder
+            folder = self._first_that_covers(replace(job, extras=tests), set(keys.values()))
         finally:
             for _ in STAGES:
                 self._advance("stage")
+        if (scores := _policy_scores(folder)) is not None:
+            for condition, key in keys.items():
+                if "error" in (score := scores[key]):
+                    trial.failures.append(Failure(trial.arm, seed, condition, score["error"], score["details"]))
+                else:
+                    trial.scores[condition] = score
+        return folder
+
+    def _first_that_covers(self, job: Job, tests: set[str]) -> Path:
+        """A policy is gone after its tests, so one that lacks a score is trained again."""
+        for attempt in itertools.count():
+            numbered = replace(job, attempt=attempt)
+            folder = self._store.request(numbered).result()
+            scores, is_old = _policy_scores(folder), self._store.was_done(numbered)
+            if scores is None or tests <= {key for key, score in scores.items() if not (is_old and "error" in score)}:
+                break
+        return folder
 
 
 def _job(shelf: Any, label: str, task: Callable[..., None], **arguments: Any) -> Job:
     return Job(shelf, label, task, arguments)
 
 
-def _policy_scores(folder: Path) -> dict[str, Any]:
-    return json.loads((folder / tasks.POLICY_SCORES_FILE).read_bytes())
+def _policy_scores(folder: Path) -> dict[str, Any] | None:
+    file = folder / tasks.POLICY_SCORES_FILE
+    return json.loads(file.read_bytes()) if file.exists() else None

@@ -12,10 +12,10 @@ from anylane.common.errors import UserError
 class UserFunction(TypedDict):
     name: str
     """As `module:function`."""
-    sources: dict[str, Path]
-    """Its module and those that it imports from the same folder, by their names relative to that folder."""
-    installed: Path | None
-    """Its module's file, where that is installed instead."""
+    sources: dict[str, bytes]
+    """Its module and those that it imports from the same folder, as they were when the study began."""
+    installed: dict[str, Path]
+    """The same files, where it is installed instead."""
 
 
 def find_function(written: object, study_folder: Path) -> UserFunction:
@@ -26,9 +26,11 @@ def find_function(written: object, study_folder: Path) -> UserFunction:
         raise UserError(f"write the function as module:function, not {written!r:.60}")
     for root in (study_folder.absolute(), Path.cwd()):
         if _module_file(module, [str(root)]):
-            return {"name": f"{module}:{name}", "sources": _sources(module, root), "installed": None}
+            sources = {relative: path.read_bytes() for relative, path in _sources(module, root).items()}
+            return {"name": f"{module}:{name}", "sources": sources, "installed": {}}
     if file := _module_file(module, None):
-        return {"name": f"{module}:{name}", "sources": {}, "installed": file}
+        root = file.parents[module.count(".") + (file.stem == "__init__")]
+        return {"name": f"{module}:{name}", "sources": {}, "installed": _sources(module, root)}
     raise UserError(f"no module {module!r} is beside the study file, in the working directory or installed")
 
 
@@ -43,13 +45,17 @@ def _module_file(module: str, roots: list[str] | None) -> Path | None:
 
 
 def _sources(module: str, root: Path) -> dict[str, Path]:
-    """Follows import statements. A folder that one of them leads into is taken whole."""
+    """Follows import statements. A folder that one of them leads into is taken whole.
+
+    Among installed libraries it takes the module's own package alone.
+    """
     found: dict[str, Path] = {}
     tops = [module.partition(".")[0]]
     for top in tops:
         for path in sorted([*root.glob(f"{top}.py"), *root.glob(f"{top}/**/*.py")]):
             found[path.relative_to(root).as_posix()] = path
-            tops += sorted(_imported_by(path).difference(tops))
+            if not root.name.endswith("-packages"):
+                tops += sorted(_imported_by(path).difference(tops))
     return found
 
 

@@ -5,11 +5,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from anylane.randomization.distributions import Distribution
 from anylane.randomization.settings import Randomization
 from anylane.sweeps.ruler import Ruler
 from anylane.sweeps.search import FAILING_SHARE, Setup, Sweep
-from anylane.sweeps.widen import is_weak
+from anylane.sweeps.widen import Widening, is_weak
 
 FORMAT_VERSION = 1
 COLUMNS = ("Parameter", "Fails at", "Holds at", "Usual range", "Trained on", "Headroom")
@@ -24,7 +23,7 @@ class Stress:
     unstressed_completion_pct: float
     sweeps: list[Sweep]
     """One for each side of each parameter: the nearest failure first, and last those that found none."""
-    wider: dict[str, Distribution]
+    wider: Widening
 
     @property
     def report_file(self) -> Path:
@@ -49,7 +48,7 @@ class Stress:
     def finding(self) -> str:
         tried, failing = ({sweep.parameter for sweep in sweeps} for sweeps in (self.sweeps, self.failures))
         if not failing:
-            return f"No parameter of {len(tried)} made this driver fail sooner."
+            return "No value that was tried broke this driver."
         name, fails_at, _, usual, *_ = self.row(self.failures[0])
         weak = {sweep.parameter for sweep in self.failures if is_weak(sweep)}
         return (
