@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench official docs
+.PHONY: train test lint acceptance bench bench-networks official docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -25,6 +25,9 @@ acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.ray $(VENV)/.browser $(VENV)
 
 bench: $(VENV)/.official
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+bench-networks: $(VENV)/.core
+	$(BIN)/python benchmarks/networks.py
 
 official: $(VENV)/.official
 

@@ -9,9 +9,9 @@ import torch
 from helpers import started
 
 import anylane
-from anylane.control.controller import History
+from anylane.common.resize import area_resize
+from anylane.control.history import Filters
 from anylane.driver.export import export
-from anylane.driver.resize import area_resize
 
 
 def test_the_file_has_the_documented_interface(smoke_run):
@@ -22,7 +22,7 @@ def test_the_file_has_the_documented_interface(smoke_run):
         tensors = {value.name: value.type.tensor_type for value in values}
         return {name: (t.elem_type, [side.dim_value for side in t.shape.dim]) for name, t in tensors.items()}
 
-    single, byte, memory = onnx.TensorProto.FLOAT, onnx.TensorProto.UINT8, [History.memory_size]
+    single, byte, memory = onnx.TensorProto.FLOAT, onnx.TensorProto.UINT8, [Filters(7).memory_size]
     assert describe(model.graph.input) == {
         "frame": (byte, [48, 64, 3]),
         "memory": (single, memory),
@@ -43,7 +43,7 @@ def test_the_file_agrees_with_torch_also_where_the_steering_saturates(smoke_run,
     module = smoke_run.load_driver().requires_grad_(False)
     module.controller.output.weight *= 40
     export(module, tmp_path / "driver.onnx", "duckie", 30)
-    file, memory, lowest = anylane.DriverFile(tmp_path), torch.zeros(History.memory_size), []
+    file, memory, lowest = anylane.DriverFile(tmp_path), torch.zeros(Filters(7).memory_size), []
     world = started(40, randomization="all", size=file.frame_size)
     flat = [np.full((*file.frame_size, 3), colour, np.uint8) for colour in (0, 255, (255, 0, 0))]
     for frame in [*world.observe(world.all), *flat]:

@@ -3,14 +3,18 @@ import pytest
 import torch
 
 import anylane
-from anylane.control.controller import Controller, History
+from anylane.control.controller import Controller
+from anylane.control.history import Filters, Stack
 from anylane.control.ppo import ControlTrainer
+from anylane.control.sensor import SimulatedSensor
 from anylane.control.settings import ControlSettings
 from anylane.control.task import SteeringTask
+from anylane.datasets.scenes import Shape, Stream
 from anylane.perception.settings import PerceptionSettings
-from anylane.perception.supervised import PerceptionTrainer
+from anylane.perception.trainer import PerceptionTrainer
 from anylane.worlds.duckie import estimate
 from anylane.worlds.duckie.survey import Survey
+from anylane.worlds.duckie.world import DuckieWorld
 
 CPU = torch.device("cpu")
 
@@ -24,13 +28,29 @@ def curve(trainer, between=lambda: None):
     return [(trainer.train_round(number), between())[0] for number in range(trainer.rounds)]
 
 
-def test_perception_learns():
-    points = curve(PerceptionTrainer(PerceptionSettings(frames=12_288, batch=32), "none", 0, CPU))
-    assert points[-1]["lookahead_error_cm"] < 0.4 * points[0]["lookahead_error_cm"]
+def practice(settings, randomization):
+    world = DuckieWorld(settings.envs, randomization=randomization, action="wheels")
+    return settings, world, SimulatedSensor(settings.envs, settings.sensor_noise), 0
+
+
+@pytest.mark.parametrize(
+    ("method", "error", "share"),
+    [
+        ("duckie", "lookahead_error_cm", 0.4),
+        ("sup", "lookahead_error_cm", 0.5),
+        ("dvae-seg", "squared_error_nats", 0.7),
+    ],
+)
+def test_perception_learns(method, error, share):
+    settings = PerceptionSettings(method=method, frames=12_288, batch=32)
+    points = curve(PerceptionTrainer(settings, Stream(Shape(32, (48, 64), 16), "none", 0), 0, CPU))
+    assert points[-1][error] < share * points[0][error]
 
 
 def test_control_learns():
-    points = curve(ControlTrainer(ControlSettings(steps=400_000, envs=256, rollout=32, batch=1024), "none", 0, CPU))
+    points = curve(
+        ControlTrainer(*practice(ControlSettings(steps=400_000, envs=256, rollout=32, batch=1024), "none"), CPU)
+    )
     assert points[-1]["failures_per_1000_steps"] < 0.1 * max(point["failures_per_1000_steps"] for point in points)
 
 
@@ -39,7 +59,9 @@ def test_an_evaluation_in_the_middle_of_training_changes_nothing():
         anylane.evaluate(lambda _: torch.rand(1).item(), randomization="all", episodes=1)
 
     settings = ControlSettings(steps=2048, envs=32, rollout=16)
-    assert curve(ControlTrainer(settings, "all", 0, CPU), interrupt) == curve(ControlTrainer(settings, "all", 0, CPU))
+    assert curve(ControlTrainer(*practice(settings, "all"), CPU), interrupt) == curve(
+        ControlTrainer(*practice(settings, "all"), CPU)
+    )
 
 
 def test_scenes_are_fresh_repeatable_and_reach_outside_the_lane():
@@ -50,14 +72,18 @@ def test_scenes_are_fresh_repeatable_and_reach_outside_the_lane():
     assert (abs(first[:, 0]) > 0.15).mean() > 0.02
 
 
-def test_training_remembers_as_the_driver_does_and_only_a_reset_robot_forgets():
-    task, controller = SteeringTask(ControlSettings(envs=4, sensor_noise=0), "all", 0), Controller(8)
+@pytest.mark.parametrize("history", ["filters", "stack", "encoders"])
+def test_training_remembers_as_the_driver_does_and_only_a_reset_robot_forgets(history):
+    torch.manual_seed(0)
+    settings = ControlSettings(envs=4, sensor_noise=0, width=8, history=history)
+    task, controller = SteeringTask(*practice(settings, "all")), Controller(settings, SimulatedSensor.sight)
     controller.requires_grad_(False).output.weight.mul_(3)
-    observations, memory, resets = task.reset(), torch.zeros(4, History.memory_size), []
+    observations, memory, resets = task.reset(), torch.zeros(4, controller.history.memory_size), []
     for _ in range(80):
-        lanes = torch.from_numpy(task.world.seen[:, estimate.COLUMNS] / estimate.SCALES)
-        steering, memory = controller(memory, lanes, torch.from_numpy(task.world.robots["dt"][:, None]).float())
-        trained = controller.output(controller.hidden(torch.from_numpy(observations[:, : History.feature_size])))
+        lanes = torch.from_numpy(task.world.seen[:, estimate.COLUMNS] / estimate.SCALES)[:, :7]
+        sensed = (torch.from_numpy(task.world.truth()[name]).float().view(4, -1) for name in controller.history.senses)
+        steering, memory = controller(memory, lanes, *sensed)
+        trained = controller.output(controller.hidden(torch.from_numpy(observations[:, : task.history.feature_size])))
         np.testing.assert_allclose(steering, trained.clamp(-2, 2), atol=1e-5)
         observations, _, done, _ = task.step(steering.numpy())
         memory[done] = 0
@@ -66,7 +92,7 @@ def test_training_remembers_as_the_driver_does_and_only_a_reset_robot_forgets():
 
 
 def test_a_time_out_hands_over_its_last_observation_and_a_crash_does_not():
-    task = SteeringTask(ControlSettings(envs=2), "none", 0)
+    task = SteeringTask(*practice(ControlSettings(envs=2), "none"))
     task.reset()
     task.world.steps[0] = 499
     task.world.robots["x"][1] = -5
@@ -78,9 +104,19 @@ def test_a_time_out_hands_over_its_last_observation_and_a_crash_does_not():
 
 def test_the_history_does_not_depend_on_the_frame_rate():
     def after_a_step_change(dt):
-        history, memory = History(), torch.zeros(1, History.memory_size)
+        history, memory = Filters(7), torch.zeros(1, Filters(7).memory_size)
         for step in range(round(1 / dt) + 1):
-            _, memory = history(memory, torch.full((1, estimate.SIZE), float(step > 0)), torch.tensor([[dt]]))
+            _, memory = history(memory, torch.full((1, 7), float(step > 0)), torch.tensor([[dt]]))
         return memory
 
     np.testing.assert_allclose(after_a_step_change(0.01), after_a_step_change(0.04), atol=0.04)
+
+
+def test_a_stack_by_hand():
+    history, features = Stack(1, 2, has_encoders=False), []
+    memory = torch.zeros(1, history.memory_size)
+    for step in (1.0, 2.0, 3.0, 4.0):
+        shown, memory = history(memory, torch.tensor([[step]]))
+        memory = history.remember(memory, torch.tensor([[-step / 4]]))
+        features += shown.tolist()
+    assert features == [[1, 1, 1, 0, 0], [2, 1, 1, -1, 0], [3, 2, 1, -2, -1], [4, 3, 2, -3, -2]]

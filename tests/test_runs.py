@@ -14,8 +14,8 @@ import torch
 from filelock import FileLock
 
 import anylane
-from anylane.runs.folder import STAGES, Run
-from anylane.runs.recipes import resolve
+from anylane.runs.folder import Run
+from anylane.runs.recipes import STAGES, resolve
 from anylane.runs.stage import train_stage
 
 
@@ -25,6 +25,7 @@ def contents(folder):
 
 def test_the_run_folder(smoke_run):
     stages = {f"{stage}.{suffix}" for stage in STAGES for suffix in ("safetensors", "jsonl")}
+    stages |= {"perception.json", "perception.views.png"}
     assert (
         set(contents(smoke_run)) == {"config.yaml", "driver.onnx", "metrics.json", "drive.mp4", "report.html"} | stages
     )

@@ -1,4 +1,4 @@
-"""Runs in every released format must keep opening. Add a folder for each new version, and never rewrite one."""
+"""Runs and datasets in every released format must keep opening. Add a folder for each, and never rewrite one."""
 
 from pathlib import Path
 
@@ -8,6 +8,8 @@ import torch
 from helpers import started
 
 import anylane
+from anylane.datasets.scenes import RENDERINGS, Shape
+from anylane.datasets.stored import Epochs
 
 
 @pytest.mark.parametrize("folder", sorted(Path(__file__).with_name("stored").glob("run-*")), ids=lambda path: path.name)
@@ -21,3 +23,12 @@ def test_a_stored_run_opens_whole(folder):
     with torch.no_grad():
         action, _, _ = run.load_driver()(torch.from_numpy(frame), torch.from_numpy(memory), torch.tensor([1 / 30]))
     np.testing.assert_allclose(file(frame)["action"], action, atol=1e-4)
+
+
+@pytest.mark.parametrize("folder", sorted(Path(__file__).with_name("stored").glob("dataset-*")), ids=lambda p: p.name)
+def test_a_stored_dataset_opens_whole(folder):
+    (dataset := anylane.Dataset(folder)).check_usable((12, 16))
+    for split, count in {"train": 3, "validation": 1}.items():
+        batch = Epochs(dataset, split, Shape(count, (12, 16)), 0).batch(0, RENDERINGS)
+        assert batch.labels.shape == (count, 15)
+        assert all(frames.shape == (count, 12, 16, 3) and frames.std() > 1 for frames in batch.frames.values())

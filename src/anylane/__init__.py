@@ -12,6 +12,7 @@ __version__ = version("anylane")
 
 # Loaded on first use, since most of them need torch or Numba
 _PUBLIC = {
+    "Dataset": "anylane.datasets.stored",
     "DriverFile": "anylane.driver.file",
     "Evaluation": "anylane.evaluation.protocol",
     "Run": "anylane.runs.folder",
@@ -19,6 +20,8 @@ _PUBLIC = {
     "Study": "anylane.studies.report",
     "UserError": "anylane.common.errors",
     "catalogue": "anylane.listing",
+    "collect": "anylane.datasets.collect",
+    "combine": "anylane.runs.combine",
     "evaluate": "anylane.evaluation.protocol",
     "make_sb3": "anylane.control.vec_env",
     "preview": "anylane.reports.preview",
@@ -27,6 +30,7 @@ _PUBLIC = {
     "train": "anylane.runs.pipeline",
 }
 __all__ = [
+    "Dataset",
     "DriverFile",
     "Evaluation",
     "Run",
@@ -34,6 +38,8 @@ __all__ = [
     "Study",
     "UserError",
     "catalogue",
+    "collect",
+    "combine",
     "evaluate",
     "make_sb3",
     "preview",
@@ -45,10 +51,13 @@ __all__ = [
 if TYPE_CHECKING:
     from anylane.common.errors import UserError
     from anylane.control.vec_env import make_sb3
+    from anylane.datasets.collect import collect
+    from anylane.datasets.stored import Dataset
     from anylane.driver.file import DriverFile
     from anylane.evaluation.protocol import Evaluation, evaluate
     from anylane.listing import catalogue
     from anylane.reports.preview import preview
+    from anylane.runs.combine import combine
     from anylane.runs.folder import Run
     from anylane.runs.pipeline import train
     from anylane.runs.stress import stress

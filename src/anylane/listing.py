@@ -1,6 +1,6 @@
 """What there is to choose from, as tables of text."""
 
-from anylane.runs.recipes import RECIPES
+from anylane.runs.built_in import RECIPES
 from anylane.studies.file import BUNDLED, read_study
 from anylane.worlds import WORLDS
 from anylane.worlds.duckie.map_files import installed_maps

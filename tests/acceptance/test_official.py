@@ -77,3 +77,24 @@ def test_an_official_episode_does_not_depend_on_the_one_before(smoke_run):
 def test_ranges_that_the_official_simulator_lacks_are_refused(smoke_run):
     with pytest.raises(anylane.UserError, match="camera_pitch"):
         anylane.evaluate(smoke_run, on="official", randomization={"camera_pitch": 0.4})
+
+
+def test_a_dataset_of_official_frames_is_aligned_with_its_labels(tmp_path):
+    options = {"map": "loop_empty", "validation_map": "small_loop", "scenes": 32, "validation_scenes": 2}
+    shard = anylane.collect(on="official", size=(48, 64), out=tmp_path, **options).read("train", 0)
+    ours = started(32, map="loop_empty", size=(48, 64))
+    for axis, values in zip(("x", "z", "heading"), shard["poses"].T, strict=True):
+        ours.robots[f"view_{axis}"] = values
+    roads = [frames[:, 20:].mean(axis=-1).ravel() for frames in (ours.observe(ours.all), shard["canonical"])]
+    assert np.corrcoef(roads)[0, 1] > 0.7
+    assert (shard["segmented"][:, 0] == (255, 0, 255)).all(axis=-1).mean() > 0.8  # its sky
+    assert len({frame[0].mean() for frame in shard["randomized"]}) > 16
+
+
+def test_both_stages_train_on_the_four_maps(tmp_path):
+    sizes = {"perception": {"frames": 32, "batch": 16, "validation_scenes": 8}, "control": {"steps": 256}}
+    run = anylane.train("sup-seg", preset="smoke", on="official", out=tmp_path, **sizes)
+    assert run.recipe.on == "official"
+    assert run.curve("control")[-1]["steps"] == 256
+    assert run.curve("control")[-1]["speed_m_s"] > 0.1
+    assert 0 < run.validation["figures"]["randomized_offset_error_cm"] < 50

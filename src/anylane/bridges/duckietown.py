@@ -1,4 +1,4 @@
-"""The official Duckietown simulator as a world.
+"""The official Duckietown simulator as a world, and as a camera.
 
 It moves the robot and draws the frames. Starts, labels and the lane limit are our own world's on the same map, so that
 an episode's key means the same start in both, and intersections have a route.
@@ -7,21 +7,25 @@ an episode's key means the same start in both, and intersections have a route.
 import importlib.util
 import math
 import os
-import pickle
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from anylane.bridges.duckietown_process import serve
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
-from anylane.common.processes import Child
+from anylane.common.resize import area_resize
+from anylane.common.workers import Worker
 from anylane.randomization.settings import Layers, Randomization
 from anylane.worlds.duckie import motion
 from anylane.worlds.duckie.map_files import INSTALL_OFFICIAL, find_map
 from anylane.worlds.duckie.world import DuckieWorld
 
+MapName = str | os.PathLike[str]
+
 THESIS_MAPS = ("4way", "loop_empty", "udem1", "zigzag_dists")
+SMALLEST_SIZE = (120, 160)  # smaller frames are shrunk from this, or dashes would come and go
 _APPLIED_BY_US = ("start_offset", "start_angle", "speed_scale")
 NOT_INSTALLED = f"needs the official simulator, which is not installed; {INSTALL_OFFICIAL}"
 
@@ -30,44 +34,68 @@ def is_installed() -> bool:
     return importlib.util.find_spec("gym_duckietown") is not None
 
 
-def applied_by_us(wanted: Randomization) -> dict[str, Any]:
-    """The ranges that were set by name. Only a few can be."""
+def check_official(wanted: Randomization) -> dict[str, Any]:
+    """Refuses what the official simulator cannot do. Returns the few ranges that can be set by name."""
     ours = {name: distribution.written() for name, distribution in wanted.changes().items()}
     if others := [name for name in ours if name not in _APPLIED_BY_US] + ["strength"] * (wanted.strength != 1):
         raise UserError(
             f"the official simulator has its own ranges, so {', '.join(others)} cannot be set; "
             f"it takes none, visual, dynamics or all, and {', '.join(_APPLIED_BY_US)}"
         )
+    if not is_installed():
+        raise UserError(f"this {NOT_INSTALLED}")
     return ours
 
 
+def _start(map: MapName, size: tuple[int, int], visual: bool, dynamics: bool) -> Worker:
+    """Its first reply says that it has opened."""
+    worker = Worker("the official simulator")
+    worker.send(serve, "open", str(find_map(map).resolve()), size, visual, dynamics)
+    return worker
+
+
+def _call(workers: Sequence[Worker], method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
+    """All the simulators work at once."""
+    for worker, each in zip(workers, arguments, strict=True):
+        worker.send(serve, method, *each)
+    return [worker.receive() for worker in workers]
+
+
+def _poses(world: DuckieWorld, envs: Array) -> list[tuple[Any, ...]]:
+    """Each after a seed for its scene."""
+    return [(int(world.keys[env]) % 2**31, *world.robots[["x", "z", "heading"]][env].item()) for env in envs]
+
+
 class OfficialDuckieWorld(DuckieWorld):
-    """One map, and one simulator process for each environment."""
+    """A simulator process for each environment. The maps are dealt to the environments in turn."""
+
+    is_in_arrays = False
 
     def __init__(
-        self, num_envs: int = 1, *, map: str | os.PathLike[str], randomization: Layers = "none", **options: Any
+        self, num_envs: int = 1, *, map: MapName | Sequence[MapName], randomization: Layers = "none", **options: Any
     ) -> None:
-        if not is_installed():
-            raise UserError(f"this {NOT_INSTALLED}")
         wanted = Randomization(self.parameters).overlay(randomization)
-        super().__init__(num_envs, map=map, randomization=applied_by_us(wanted), **options)
+        maps = [map] if isinstance(map, str | os.PathLike) else map
+        super().__init__(num_envs, map=maps, randomization=check_official(wanted), **options)
         self._pictures = np.zeros((num_envs, *self.size, 3), np.uint8)
-        self._children = [Child("anylane.bridges.duckietown_process") for _ in range(num_envs)]
-        settings = (str(find_map(map).resolve()), self.size, "visual" in wanted.groups, "dynamics" in wanted.groups)
+        self._rendering = self._observation if self._observation in ("canonical", "segmented") else "randomized"
+        groups = ("visual" in wanted.groups and self._rendering == "randomized", "dynamics" in wanted.groups)
+        self._workers = [_start(maps[env % len(maps)], self.size, *groups) for env in range(num_envs)]
         try:
-            self._call(self.all, "open", [settings] * num_envs)
+            for worker in self._workers:
+                worker.receive()
         except BaseException:
             self.close()
             raise
 
     def close(self) -> None:
-        while self._children:
-            self._children.pop().close()
+        while self._workers:
+            self._workers.pop().close()
 
     def _begin(self, envs: Array) -> None:
-        super()._begin(envs)
-        starts = [(int(self.keys[env]) % 2**31, *self.robots[["x", "z", "heading"]][env].item()) for env in envs]
-        self._pictures[envs] = self._call(envs, "reset", starts)
+        for env in envs:
+            self._begin_in(np.array([env]), self.atlas.towns[[env % len(self.atlas.towns)]])
+        self._pictures[envs] = self._call(envs, "reset", _poses(self, envs))
 
     def _move(self, envs: Array, duties: Array) -> None:
         replies = self._call(envs, "step", (duties * self.sampler.records["speed_scale"][:, None])[envs].tolist())
@@ -90,19 +118,35 @@ class OfficialDuckieWorld(DuckieWorld):
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         if rendering == "top_down":
             return super()._draw(envs, rendering, size, top)
-        if rendering != "randomized" or size != self.size:
-            raise UserError("the official simulator gives only its camera's frames, at the size it was made with")
-        return self._pictures[envs, top:]
+        if rendering != self._rendering or size[0] > self.size[0]:
+            raise UserError("the official simulator gives only the frames that it was made for, and no larger")
+        return np.stack([area_resize(self._pictures[env], size)[top:] for env in envs])
 
     def _call(self, envs: Array, method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
-        """All the simulators work at once."""
-        children, replies = [self._children[env] for env in envs], []
-        try:
-            for child, each in zip(children, arguments, strict=True):
-                pickle.dump((method, each), child.input)
-                child.input.flush()
-            for child in children:
-                replies.append(pickle.load(child.output))
-        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
-            raise child.failure("the official simulator") from None
-        return replies
+        is_segmented = self._rendering == "segmented"
+        return _call([self._workers[env] for env in envs], method, [(*each, is_segmented) for each in arguments])
+
+
+class OfficialCameras:
+    """Draws the scenes of one of our worlds. A map has a simulator with visual randomization, and one without."""
+
+    def __init__(self, maps: Sequence[MapName], size: tuple[int, int], randomization: Layers) -> None:
+        wanted = Randomization(DuckieWorld.parameters).overlay(randomization)
+        check_official(wanted)
+        self._maps, self._size, self._is_visual = maps, max(size, SMALLEST_SIZE), "visual" in wanted.groups
+        self._workers: dict[tuple[int, bool], Worker] = {}
+
+    def draw(self, world: DuckieWorld, rendering: str) -> list[Array]:
+        is_visual = self._is_visual and rendering == "randomized"
+        kinds = [(town, is_visual) for town in world.robots["town"].tolist()]
+        new = [kind for kind in dict.fromkeys(kinds) if kind not in self._workers]
+        for kind in new:
+            self._workers[kind] = _start(self._maps[kind[0]], self._size, is_visual, False)
+        for kind in new:
+            self._workers[kind].receive()
+        scenes = [(*pose, rendering == "segmented") for pose in _poses(world, world.all)]
+        return _call([self._workers[kind] for kind in kinds], "reset", scenes)
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].close()

@@ -1,12 +1,10 @@
-"""One official Duckietown simulator, served over standard input and output.
+"""One official Duckietown simulator, in a worker.
 
 Each needs its own process: two in one disturb each other's lighting, and importing it changes global logging.
 """
 
 import functools
 import logging
-import os
-import pickle
 import sys
 from typing import Any
 
@@ -15,7 +13,7 @@ import numpy as np
 
 def _import_simulator() -> Any:
     logging.disable(logging.CRITICAL)
-    from gym_duckietown import simulator  # isort: skip  (geometry imports only after it)
+    from gym_duckietown import objmesh, simulator  # isort: skip  (geometry imports only after it)
     import geometry
 
     # It hands NumPy ragged lists and one-element arrays where numbers belong, which NumPy 2 refuses.
@@ -36,7 +34,15 @@ def _import_simulator() -> Any:
     geometry.se2_from_linear_angular, simulator.Randomizer.randomize = twist_of_numbers, draw_numbers
     simulator.get_texture_file = functools.cache(simulator.get_texture_file)  # or each reset searches the disk
     simulator.get_resource_path = _own_map_first(simulator.get_resource_path)
+    objmesh.load_texture = _taking_lists(objmesh.load_texture)
     return simulator.Simulator
+
+
+def _taking_lists(load_texture: Any) -> Any:
+    """To segment an object, it hands its colour as a list to a function that is cached by its arguments."""
+    return lambda path, **options: load_texture(
+        path, **{name: tuple(value) if isinstance(value, list) else value for name, value in options.items()}
+    )
 
 
 def _own_map_first(find_resource: Any) -> Any:
@@ -56,31 +62,28 @@ class Server:
             seed=0,
         )
 
-    def reset(self, seed: int, x: float, z: float, heading: float) -> Any:
+    def reset(self, seed: int, x: float, z: float, heading: float, segment: bool = False) -> Any:
         simulator, size = self._simulator, self._simulator.road_tile_size
-        simulator.user_tile_start = (int(x // size), int(z // size))
-        simulator.start_pose = [[x % size, 0, z % size], heading]
+        # A pose may lie just off the map, where there is no tile.
+        column = min(max(int(x // size), 0), simulator.grid_width - 1)
+        row = min(max(int(z // size), 0), simulator.grid_height - 1)
+        simulator.user_tile_start = (column, row)
+        simulator.start_pose = [[x - column * size, 0, z - row * size], heading]
         # A reset places the light relative to the last view drawn, so the first one only fixes that view.
         for _ in range(2):
             simulator.seed(seed)
-            frame = simulator.reset()
+            frame = simulator.reset(segment)
         return frame
 
-    def step(self, left: float, right: float) -> tuple[Any, float, float, float, bool]:
+    def step(self, left: float, right: float, segment: bool = False) -> tuple[Any, float, float, float, bool]:
         frame, _, done, _ = self._simulator.step(np.array([left, right]))
         x, _, z = self._simulator.cur_pos
+        frame = self._simulator.render_obs(segment) if segment else frame
         return frame, float(x), float(z), float(self._simulator.cur_angle), done
 
 
-def serve() -> None:
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the simulator prints
-    server = Server()
-    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
-        method, arguments = pickle.load(sys.stdin.buffer)
-        pickle.dump(getattr(server, method)(*arguments), replies)
-        replies.flush()
+_server = Server()
 
 
-if __name__ == "__main__":
-    serve()
+def serve(method: str, *arguments: Any) -> Any:
+    return getattr(_server, method)(*arguments)

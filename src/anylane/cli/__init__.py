@@ -15,6 +15,8 @@ _COMMANDS = {
     "evaluate": commands.evaluate,
     "stress": commands.stress,
     "study": commands.study,
+    "collect": commands.collect,
+    "combine": commands.combine,
     "preview": commands.preview,
     "list": commands.list_,
 }

@@ -3,7 +3,7 @@
 import json as json_module
 import shlex
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import tyro
 from rich.table import Table
@@ -14,6 +14,9 @@ from anylane.common.errors import UserError
 from anylane.control.settings import ControlSettings
 from anylane.perception.settings import PerceptionSettings
 from anylane.runs.recipes import Preset
+
+if TYPE_CHECKING:
+    from anylane.runs.folder import Run
 
 PerceptionFlags, ControlFlags = optional_flags(PerceptionSettings), optional_flags(ControlSettings)
 _FAILURES_SHOWN = 12
@@ -27,7 +30,10 @@ def train(
     seed: Annotated[int | None, unless_given("0")] = None,
     out: OutFlag = None,
     resume: bool = False,
+    on: Annotated[Literal["own", "official"] | None, unless_given("own")] = None,
     randomization: RandomizationFlag,
+    real: Annotated[Path | None, unless_given("none", "PATH")] = None,
+    dataset: Annotated[Path | None, unless_given("a stream of fresh scenes", "DIR")] = None,
     episodes: Annotated[int | None, unless_given("the preset's")] = None,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     perception: PerceptionFlags,  # type: ignore[valid-type]
@@ -41,6 +47,9 @@ def train(
         seed: The same seed on the same machine gives the same driver.
         out: The run folder.
         resume: Continue the interrupted run in --out.
+        on: The simulator to train in. The official one is a hundred times slower.
+        real: Pictures, videos or ROS bags from a real camera, for the report. vae-real also trains on them.
+        dataset: From `anylane collect`, for perception to train on.
         episodes: For each condition of the closing evaluation.
         device: Where the networks train.
     """
@@ -52,6 +61,9 @@ def train(
         seed=seed,
         out=out,
         resume=resume,
+        on=on,
+        real=real,
+        dataset=dataset,
         randomization=randomization,
         perception=given(perception),
         control=given(control),
@@ -59,6 +71,29 @@ def train(
         device=device,
         progress=True,
     )
+    _print_run(run)
+
+
+def combine(
+    perception: Annotated[Path, tyro.conf.arg(metavar="PERCEPTION_RUN")],
+    control: Annotated[Path, tyro.conf.arg(metavar="CONTROL_RUN")],
+    /,
+    *,
+    out: OutFlag = None,
+) -> None:
+    """Join one run's perception to another's controller, as a new run.
+
+    Args:
+        perception: The run whose encoder is taken.
+        control: The run whose controller is taken.
+        out: The run folder.
+    """
+    from anylane.runs.combine import combine
+
+    _print_run(combine(perception, control, out=out, progress=True))
+
+
+def _print_run(run: "Run") -> None:
     print_metrics({name.replace("_", " "): result["summary"] for name, result in run.metrics.items()})
     print(f"Driver  {run.driver_file}\nVideo   {run.video_file}\nReport  {run.report_file}")
 
@@ -173,6 +208,47 @@ def study(
         raise UserError(
             f"the study has {len(result.failures)} failure(s); mend the cause and run it with --out {result.folder}"
         )
+
+
+def collect(
+    world: Annotated[str, tyro.conf.arg(metavar="[WORLD]")] = "duckie",
+    /,
+    *,
+    scenes: Annotated[int | None, unless_given("20000")] = None,
+    validation_scenes: Annotated[int | None, unless_given("a tenth as many")] = None,
+    on: Annotated[Literal["own", "official"] | None, unless_given("own")] = None,
+    map: RepeatedFlag,
+    validation_map: RepeatedFlag,
+    randomization: RandomizationFlag,
+    size: Annotated[tuple[int, int] | None, unless_given("120 160", "HEIGHT WIDTH")] = None,
+    seed: Annotated[int | None, unless_given("0")] = None,
+    out: OutFlag = None,
+    resume: bool = False,
+    jobs: Annotated[int | None, unless_given("one for each core")] = None,
+) -> None:
+    """Store labelled scenes in three renderings, by default under visual randomization.
+
+    Args:
+        world: A name from `anylane list worlds`.
+        scenes: For training.
+        validation_scenes: From other maps.
+        on: Our simulator, or the official Duckietown one.
+        map: A map's file or name. Without it, generated towns, or four official maps in the official simulator.
+        validation_map: The same for validation.
+        size: Of the frames.
+        seed: Chooses the training scenes.
+        out: The dataset's folder.
+        resume: Finish the interrupted dataset in --out.
+        jobs: Processes to use.
+    """
+    from anylane.datasets.collect import collect
+
+    counts: dict[str, Any] = {"scenes": scenes, "validation_scenes": validation_scenes, "size": size, "jobs": jobs}
+    places: dict[str, Any] = {"on": on, "map": map, "validation_map": validation_map, "randomization": randomization}
+    dataset = collect(world, seed=seed, out=out, resume=resume, progress=True, **counts, **places)
+    megabytes = sum(file.stat().st_size for file in dataset.folder.iterdir()) / 1e6
+    print(f"Dataset  {dataset.folder} ({megabytes:,.0f} MB)")
+    print("Next    ", shlex.join(["anylane", "train", "sup-can", "--dataset", str(dataset.folder)]))
 
 
 def preview(

@@ -32,8 +32,11 @@ def optional_flags(settings: type[BaseModel]) -> Any:
     """A flag for each field, which is None unless given, so that the recipe and preset decide the rest."""
     fields = []
     for name, field in settings.model_fields.items():
-        is_count = field.annotation is int  # parsed as a float, so that 1e6 works; the settings refuse a fraction
-        hint, metavar = f"(quick: {field.default})", "INT" if is_count else None
+        is_count = field.annotation in (
+            int,
+            int | None,
+        )  # parsed as a float, so that 1e6 works; the settings refuse a fraction
+        hint, metavar = f"(duckie: {field.default})", "INT" if is_count else None
         described = tyro.conf.arg(help=field.description, help_behavior_hint=hint, metavar=metavar)
         kind: Any = float if is_count else field.annotation
         fields.append((name, Annotated[kind | None, described], None))

@@ -1,9 +1,11 @@
 """Reading what users write, and writing without ever leaving half a file or overwriting work."""
 
+import hashlib
 import itertools
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -125,3 +127,21 @@ def locked(folder: Path) -> Iterator[None]:
 def _is_work(path: Path) -> bool:
     """Rather than what a command leaves when it is killed before its first file is whole."""
     return not (path.name == LOCK_NAME or path.match(".*.partial"))
+
+
+def files_under(path: Path, name: str = "") -> Iterator[tuple[str, Path]]:
+    """Each file, by its name relative to `path`; that is empty where `path` is the file. Links are followed."""
+    if not path.is_dir():
+        yield name, path
+        return
+    for child in sorted(path.iterdir()):
+        yield from files_under(child, f"{name}/{child.name}".lstrip("/"))
+
+
+def digest(files: Iterable[tuple[str, Path]]) -> str:
+    """Of these names and the content of their files."""
+    whole = hashlib.sha256()
+    for name, file in files:
+        with file.open("rb") as content:
+            whole.update(json.dumps([name, hashlib.file_digest(content, "sha256").hexdigest()]).encode())
+    return whole.hexdigest()

@@ -1,6 +1,7 @@
 """Trains the controller with Stable-Baselines3's PPO, one rollout at a time."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,46 +11,57 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
-from anylane.control.controller import Controller, History, hidden_layers
+from anylane.control.controller import Controller, Sight, actor_layers, hidden_layers
+from anylane.control.sensor import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.task import SteeringTask
 from anylane.learning.trainer import Trainer
-from anylane.randomization.settings import Layers
 from anylane.randomization.streams import derive_seed
+from anylane.worlds.duckie.world import DuckieWorld
 
 
 class _Networks(nn.Module):
-    """The actor sees the controller's features; the critic also sees the truth behind them."""
+    """The actor sees the controller's features. A tuned critic also sees the truth, and then needs no pixels."""
 
-    def __init__(self, observation_size: int, width: int) -> None:
+    def __init__(self, settings: ControlSettings, sight: Sight, task: SteeringTask) -> None:
         super().__init__()
-        self.actor, self.critic = hidden_layers(History.feature_size, width), hidden_layers(observation_size, width)
-        self.latent_dim_pi = self.latent_dim_vf = width
+        history, size = task.history, task.observations.shape[1]
+        self.actor, self._features = actor_layers(settings, sight, history), slice(history.feature_size)
+        if settings.style == "tuned":
+            first = history.frames * sight.size if sight.reader else 0
+            self.critic, self._known = hidden_layers(settings, size - first), slice(first, None)
+        else:
+            self.critic, self._known = actor_layers(settings, sight, history), self._features
+        self.latent_dim_pi = self.latent_dim_vf = settings.width
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         return self.forward_actor(observations), self.forward_critic(observations)
 
     def forward_actor(self, observations: Tensor) -> Tensor:
-        return self.actor(observations[:, : History.feature_size])
+        return self.actor(observations[:, self._features])
 
     def forward_critic(self, observations: Tensor) -> Tensor:
-        return self.critic(observations)
+        return self.critic(observations[:, self._known])
 
 
 class _Policy(ActorCriticPolicy):
-    def __init__(self, *arguments: Any, width: int, **options: Any) -> None:
-        self._width = width
+    def __init__(self, *arguments: Any, networks: Callable[[], _Networks], **options: Any) -> None:
+        self._make_networks = networks
         super().__init__(*arguments, **options)
 
     def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = _Networks(self.features_dim, self._width)  # type: ignore[assignment]
+        self.mlp_extractor = self._make_networks()  # type: ignore[assignment]
 
 
 class ControlTrainer(Trainer):
-    def __init__(self, settings: ControlSettings, randomization: Layers, seed: int, device: torch.device) -> None:
-        self._settings, self._seed = settings, derive_seed(seed, "control")
-        self._task = SteeringTask(settings, randomization, self._seed)
-        self._round_steps = settings.envs * settings.rollout
+    def __init__(
+        self, settings: ControlSettings, world: DuckieWorld, sensor: Sensor, seed: int, device: torch.device
+    ) -> None:
+        """A world with fewer environments than the settings ask for takes longer rollouts."""
+        self._settings, self._seed, self._sight = settings, seed, sensor.sight
+        self._task = SteeringTask(settings, world, sensor, seed)
+        rollout = math.ceil(settings.envs * settings.rollout / world.num_envs)
+        self._round_steps = world.num_envs * rollout
         self.rounds = math.ceil(settings.steps / self._round_steps)
         self._learning_rate = settings.learning_rate
         torch.manual_seed(self._seed)
@@ -57,12 +69,12 @@ class ControlTrainer(Trainer):
             _Policy,
             self._task,
             learning_rate=lambda _: self._learning_rate,
-            n_steps=settings.rollout,
+            n_steps=rollout,
             batch_size=min(settings.batch, self._round_steps),
             n_epochs=settings.epochs,
             gamma=settings.discount,
-            gae_lambda=0.9,
-            policy_kwargs={"width": settings.width},
+            gae_lambda=0.9 if settings.style == "tuned" else 0.95,
+            policy_kwargs={"networks": lambda: _Networks(settings, sensor.sight, self._task)},
             device=device,
         )
         self._ppo.set_logger(Logger(None, []))
@@ -77,7 +89,10 @@ class ControlTrainer(Trainer):
         torch.manual_seed(seed)
         np.random.seed(seed % 2**32)  # noqa: NPY002
         progress, (first, last) = number / self.rounds, self._settings.exploration
-        self._learning_rate = self._settings.learning_rate * (1 - progress)
+        if self._settings.style == "tuned":
+            self._learning_rate = self._settings.learning_rate * (1 - progress)
+        if not self._task.world.is_in_arrays:  # a checkpoint could not hold its episodes, so none outlasts a round
+            self._task.reset()
         self._ppo.policy.log_std.fill_(math.log(first) + progress * math.log(last / first))
         self._ppo._last_obs = self._task.observations.copy()
         self._ppo._last_episode_starts = self._task.world.steps == 0
@@ -85,7 +100,7 @@ class ControlTrainer(Trainer):
         return {"steps": (number + 1) * self._round_steps, **self._task.take_averages()}
 
     def result(self) -> Controller:
-        controller, policy = Controller(self._settings.width), self._ppo.policy
+        controller, policy = Controller(self._settings, self._sight), self._ppo.policy
         controller.hidden.load_state_dict(policy.mlp_extractor.get_submodule("actor").state_dict())
         controller.output.load_state_dict(policy.action_net.state_dict())
         return controller

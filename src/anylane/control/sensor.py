@@ -4,26 +4,52 @@ Errors that a wrong idea of the camera causes last an episode, and move all the 
 """
 
 import math
+from collections.abc import Mapping
+from typing import Protocol
 
 import numpy as np
 
 from anylane.common.compiled import Array, kernel
+from anylane.control.controller import Sight
 from anylane.randomization.streams import random_normal, random_uniform, stream
-from anylane.worlds.duckie.estimate import SCALES, SIZE
+from anylane.worlds.duckie.estimate import LABELS, SCALES
 from anylane.worlds.duckie.motion import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
+from anylane.worlds.duckie.world import DuckieWorld
 
 # Deviations by source: sideways shift (m), turn (rad), misjudged distance (share), then each estimate alone (its unit)
 _LASTING = np.array([0.005, 0.012, 0.11, 0, 0, 0, 0, 0, 0, 0])
 _DRIFTING = np.array([0.008, 0.015, 0.06, 0.012, 0.12, 0.004, 0.003, 0.004, 0.01, 0.025])
 _DRIFT_DISTANCE = 0.07  # m driven until an error is mostly a new one
 _TURN_CENTRE = 0.2  # m ahead of the axle, where the camera sees the lane best
-SOURCES = len(_LASTING)
+SOURCES, SIZE = len(_LASTING), len(LABELS["lookahead"])
 
 _LEVEL, _BIAS, _DRIFT = stream("sensor level"), stream("sensor bias"), stream("sensor drift")
 
 
+class Sensor(Protocol):
+    sight: Sight
+    arrays: Mapping[str, Array]
+    """Its state."""
+
+    def __call__(self, world: DuckieWorld, envs: Array) -> Array:
+        """What the controllers of `envs` are shown. It is called once for each step."""
+
+
+class SimulatedSensor:
+    sight = Sight(SIZE)
+
+    def __init__(self, count: int, strength: float) -> None:
+        self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, 2, SOURCES))}
+        self._strength, self._lanes = strength, np.zeros((count, SIZE), np.float32)
+
+    def __call__(self, world: DuckieWorld, envs: Array) -> Array:
+        state = world.keys, world.steps, world.robots, world.seen
+        _sense(envs, *state, self._strength, self.arrays["errors"], self._lanes)
+        return self._lanes[envs]
+
+
 @kernel
-def sense(
+def _sense(
     envs: Array, keys: Array, steps: Array, robots: Array, seen: Array, strength: float, errors: Array, out: Array
 ) -> None:
     """Advance `errors` (lasting and drifting, by source) and write estimates in units of `SCALES`."""

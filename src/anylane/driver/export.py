@@ -25,7 +25,7 @@ def export(driver: Driver, path: Path, world: str, rate: int) -> None:
             driver,
             tuple(inputs.values()),
             input_names=list(inputs),
-            output_names=["action", "next_memory", "lane"],
+            output_names=driver.output_names,
             opset_version=_OPSET,
             dynamo=True,
             verbose=False,

@@ -9,7 +9,7 @@ from pydantic import PositiveFloat, TypeAdapter
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
-from anylane.driver.resize import area_resize
+from anylane.common.resize import area_resize
 
 FORMAT_VERSION = 1
 FILE_NAME = "driver.onnx"

@@ -3,34 +3,37 @@
 import torch
 from torch import Tensor, nn
 
-from anylane.control.controller import Controller, History
-from anylane.perception.encoder import Encoder
+from anylane.control.controller import Controller
+from anylane.control.settings import ControlSettings
+from anylane.driver.eyes import Eyes
+from anylane.perception.encoder import LaneEncoder, make_encoder
+from anylane.perception.settings import PerceptionSettings
 from anylane.worlds.drive import steering_to_duties
-from anylane.worlds.duckie import estimate
-
-_DT_LIMITS = (0.005, 0.2)  # s; a caller's hiccup must not take the controller far from what it trained on
-_USUAL_DT = 1 / 30
 
 
 class Driver(nn.Module):
-    scales: Tensor
-
-    def __init__(self, encoder: Encoder, controller: Controller) -> None:
+    def __init__(self, perception: PerceptionSettings, control: ControlSettings) -> None:
         super().__init__()
-        self.encoder, self.controller = encoder, controller
-        self.register_buffer("scales", torch.from_numpy(estimate.SCALES[:2]), persistent=False)
+        self.encoder = make_encoder(perception)
+        self.eyes = Eyes(self.encoder, control)
+        self.controller = Controller(control, self.eyes.sight)
+        self.output_names = ["action", "next_memory", *["lane"] * isinstance(self.encoder, LaneEncoder)]
         self.eval()
 
-    def forward(self, frame: Tensor, memory: Tensor, dt: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Duties, the next memory, and the estimated offset and angle."""
-        lane = self.encoder(frame[None, self.encoder.top :])
-        dt = torch.where(dt > 0, dt.clamp(*_DT_LIMITS), _USUAL_DT)  # a NaN would stay in the memory for good
-        steering, memory = self.controller(memory[None], lane, dt[None])
-        return torch.cat(steering_to_duties(steering[0])), memory[0], lane[0, :2] * self.scales
+    def forward(self, frame: Tensor, memory: Tensor, *sensed: Tensor) -> tuple[Tensor, ...]:
+        """Duties, the next memory, and the estimated offset and angle if there are any."""
+        encoder, history = self.encoder, self.controller.history
+        seen = encoder(frame[None, encoder.top :])
+        steering, memory = self.controller(
+            memory[None], self.eyes(seen), *(history.tame(each)[None] for each in sensed)
+        )
+        lane = [seen[0, :2] * encoder.scales[:2]] if isinstance(encoder, LaneEncoder) else []
+        return torch.cat(steering_to_duties(steering[0])), memory[0], *lane
 
     def example_inputs(self) -> dict[str, Tensor]:
+        history = self.controller.history
         return {
             "frame": torch.zeros(*self.encoder.frame_size, 3, dtype=torch.uint8),
-            "memory": torch.zeros(History.memory_size),
-            "dt": torch.zeros(1),
+            "memory": torch.zeros(history.memory_size),
+            **{name: torch.zeros(size) for name, size in history.senses.items()},
         }

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from anylane.bridges.duckietown import THESIS_MAPS, OfficialDuckieWorld, applied_by_us
+from anylane.bridges.duckietown import THESIS_MAPS, OfficialDuckieWorld, check_official
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_name
 from anylane.common.progress import progress_bars
@@ -130,7 +130,7 @@ def check_test(
     wanted = Randomization(DuckieWorld.parameters).overlay(randomization)
     wanted.check_effect()
     if is_official:
-        applied_by_us(wanted)
+        check_official(wanted)
     maps = _maps(map, is_official)
     if town_seed is not None and maps != [None]:
         raise UserError("town_seed chooses generated towns, so it goes with neither a map nor the official simulator")

@@ -74,6 +74,10 @@ class Randomization:
         plain = replace(self, overrides={})
         return {p.name: self.distribution(p) for p in self.parameters if self.distribution(p) != plain.distribution(p)}
 
+    def simplified(self) -> "Randomization":
+        """The same without the overrides that change nothing, so that its groups can still be switched."""
+        return replace(self, overrides=self.changes())
+
     def check_effect(self) -> None:
         """Refuse a range that would do nothing, which a user could take for a driver's robustness to it."""
         declared = {parameter.name: parameter for parameter in self.parameters}

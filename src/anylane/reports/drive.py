@@ -1,33 +1,59 @@
 """Pictures of a trained driver at work."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 
 from anylane.common.compiled import Array
+from anylane.datasets.scenes import Shape
 from anylane.driver.file import DriverFile
-from anylane.driver.resize import area_resize
 from anylane.evaluation.policies import FilePolicy
 from anylane.evaluation.protocol import HELD_OUT_TOWNS, held_out_keys
 from anylane.evaluation.rollout import drive
-from anylane.perception.encoder import Encoder
+from anylane.perception.encoder import Encoder, LaneEncoder
 from anylane.randomization.settings import Layers
 from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import draw_estimate
 from anylane.worlds.duckie import estimate
+from anylane.worlds.duckie.motion import LOOKAHEAD
 from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
 
 _SIZE = (240, 320)
 _EPISODE_STEPS = 150
+_TYPICAL_CAMERA = {"focal_length": 338, "lens_distortion": 0.29}
 
 
-def estimate_lanes(encoder: Encoder, frames: Array) -> Array:
-    """In SI units, for frames of any size."""
-    crops = np.stack([area_resize(frame, encoder.frame_size)[encoder.top :] for frame in frames])
+def estimate_lanes(encoder: Encoder, frames: Array) -> Sequence[Array | None]:
+    """Offset, angle and look-ahead points in SI units, for frames of any size, from an encoder that estimates them."""
+    if not isinstance(encoder, LaneEncoder):
+        return [None] * len(frames)
+    return list(_lanes(encoder, Shape(len(frames), encoder.frame_size, encoder.top).fit(frames)))
+
+
+def _lanes(encoder: LaneEncoder, crops: Array) -> Array:
     with torch.no_grad():
-        return encoder(torch.from_numpy(crops)).numpy() * estimate.SCALES
+        labels = (encoder(torch.from_numpy(crops)) * encoder.scales).numpy()
+    if encoder.settings.labels != "curvature":
+        return labels[:, estimate.LABELS["lookahead"]]
+    # Points on the arc that the three labels describe
+    (offset, angle, curvature), along = labels.T[..., None], np.array(LOOKAHEAD)
+    turned = curvature * along
+    forward, left = along * np.sinc(turned / np.pi), along * turned / 2 * np.sinc(turned / (2 * np.pi)) ** 2
+    return np.hstack([offset, angle, -(left + offset) * np.cos(angle) - forward * np.sin(angle)])
+
+
+def real_estimates(encoder: LaneEncoder, crops: Array, rows: int = 3, columns: int = 4) -> Array:
+    """Rows of cropped real frames, each with the estimate drawn on it."""
+    chosen = crops[np.arange(rows * columns) * len(crops) // (rows * columns)]
+    world = DuckieWorld(randomization=_TYPICAL_CAMERA)
+    world.reset(world.all, held_out_keys(0, 1))
+    frames = Shape(len(chosen), _SIZE).fit(np.pad(chosen, ((0, 0), (encoder.top, 0), (0, 0), (0, 0))))
+    drawn = (
+        draw_estimate(*each, world.sampler.records[0]) for each in zip(frames, _lanes(encoder, chosen), strict=True)
+    )
+    return np.stack(list(drawn)).reshape(rows, columns, *_SIZE, 3)
 
 
 def film_drive(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:

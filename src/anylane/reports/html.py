@@ -1,6 +1,7 @@
 """Pages that are one file each, and need no network and no script."""
 
 import base64
+import re
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,7 +10,7 @@ from anylane.common.compiled import Array
 from anylane.reports.media import encode_picture
 
 _TEMPLATES = Environment(loader=PackageLoader("anylane.reports"), autoescape=True, undefined=StrictUndefined)
-_UNITS = {"_cm": " (cm)", "_deg": " (°)", "_m_s": " (m/s)"}
+_UNITS = {"_cm": " (cm)", "_deg": " (°)", "_m_s": " (m/s)", "_per_m": " (1/m)", "_nats": " (nats/dim)"}
 
 
 def render(template: str, /, **values: Any) -> str:
@@ -19,7 +20,7 @@ def render(template: str, /, **values: Any) -> str:
 def in_words(name: str) -> str:
     for suffix, unit in _UNITS.items():
         name = name.removesuffix(suffix) + unit * name.endswith(suffix)
-    return name.replace("_", " ").capitalize()
+    return re.sub(r"\bkl\b", "KL", name.replace("_", " ").capitalize(), flags=re.IGNORECASE)
 
 
 def data_url(content: bytes, media_type: str) -> str:

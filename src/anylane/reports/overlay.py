@@ -15,17 +15,18 @@ _ESTIMATE, _STEERING, _OUTLINE = (0, 255, 200), (255, 120, 255), (0, 0, 0)
 _AT_ORIGIN = SimpleNamespace(view_x=0.0, view_z=0.0, view_heading=0.0)
 
 
-def draw_estimate(frame: Array, lane: Array, camera: Record, duties: Array | None = None) -> Array:
+def draw_estimate(frame: Array, lane: Array | None, camera: Record, duties: Array | None = None) -> Array:
     """`lane` is an estimate in SI units, and `camera` holds the parameters of the camera that took the frame."""
     picture = Image.fromarray(frame)
     canvas, (height, width) = ImageDraw.Draw(picture), frame.shape[:2]
-    points = _to_pixels(_centre_line(lane), camera, height, width)
-    canvas.line(points, _ESTIMATE, width=max(2, width // 130), joint="curve")
-    for point in points:
-        canvas.circle(point, width / 90, _ESTIMATE, _OUTLINE)
-    text = f"{100 * lane[0]:+.1f} cm  {math.degrees(lane[1]):+.0f}°"
-    canvas.rectangle((0, 0, 0.34 * width, 0.06 * width), _OUTLINE)
-    canvas.text((3, 1), text, _ESTIMATE, font_size=round(0.045 * width))
+    if lane is not None:
+        points = _to_pixels(_centre_line(lane), camera, height, width)
+        canvas.line(points, _ESTIMATE, width=max(2, width // 130), joint="curve")
+        for point in points:
+            canvas.circle(point, width / 90, _ESTIMATE, _OUTLINE)
+        text = f"{100 * lane[0]:+.1f} cm  {math.degrees(lane[1]):+.0f}°"
+        canvas.rectangle((0, 0, 0.34 * width, 0.06 * width), _OUTLINE)
+        canvas.text((3, 1), text, _ESTIMATE, font_size=round(0.045 * width))
     if duties is not None:
         middle, bottom = width / 2, height - 6
         canvas.line([(middle, bottom), (middle + middle * float(duties[0] - duties[1]) / 1.4, bottom)], _STEERING, 6)

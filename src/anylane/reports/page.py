@@ -10,7 +10,17 @@ from anylane.evaluation.metrics import table_rows
 from anylane.evaluation.protocol import Evaluation
 from anylane.randomization.settings import Randomization
 from anylane.reports.html import data_url, in_words, picture_url, render
-from anylane.reports.plots import curve_plot
+from anylane.reports.plots import curve_plot, histogram_plot
+
+# Pictures of what an encoder learnt, each with its heading and caption
+SHEETS = {
+    "estimates": ("Real frames", "With the estimated lane, drawn for a typical camera."),
+    "views": ("What it trains on", "The mean, the variance and four samples. Rows: {views}."),
+    "reconstructions": ("Reconstructions", "Camera frames, their targets where those differ, and the decoder's."),
+    "real": ("Reconstructions of real frames", "The frames, and the decoder's."),
+    "samples": ("Samples", "Decoded from draws of the prior."),
+    "latents": ("The latent space", "Along its two most informative dimensions, at even quantiles of the prior."),
+}
 
 
 def run_page(
@@ -18,6 +28,9 @@ def run_page(
     results: Mapping[str, Evaluation],
     curves: Mapping[str, Sequence[Mapping[str, float]]],
     samples: Array,
+    validation: Mapping[str, Any],
+    sheets: Mapping[str, bytes],
+    views: Sequence[str],
     video: bytes,
     randomization: Randomization,
     settings: Mapping[str, Any],
@@ -33,6 +46,12 @@ def run_page(
             stage: {name: curve_plot(points, name) for name in list(points[0])[1:]} for stage, points in curves.items()
         },
         samples=list(map(picture_url, samples)),
+        figures={in_words(name): value for name, value in validation.get("figures", {}).items()},
+        information=histogram_plot(validation["kl_nats"], "KL (nats/dim)") if validation.get("kl_nats") else None,
+        sheets=[
+            (SHEETS[name][0], SHEETS[name][1].format(views=", ".join(views)), data_url(content, "image/png"))
+            for name, content in sheets.items()
+        ],
         video=data_url(video, "video/mp4"),
         randomization=randomization,
         settings=yaml.safe_dump(dict(settings), sort_keys=False),

@@ -77,6 +77,15 @@ def dot_plots(panels: Mapping[str, Sequence[tuple[list[float], list[float | None
     return pictures
 
 
+def histogram_plot(samples: Mapping[str, Sequence[float]], unit: str) -> str:
+    axes, edges = _new_axes(), np.histogram_bin_edges(np.concatenate(list(samples.values())), 30).tolist()
+    for (name, values), colour in zip(samples.items(), (_GREEN, _RED), strict=False):
+        axes.hist(values, edges, density=True, color=colour, alpha=0.5, label=name)
+    axes.set(xlabel=unit, yticks=[])
+    axes.legend(frameon=False, fontsize=9)
+    return _url(axes)
+
+
 def sweep_plot(ruler: Ruler, points: Sequence[Point], trained: tuple[float, float] | None) -> str:
     """Completion against one parameter's value, over its usual range and the one that was trained on."""
     axes, points = _new_axes(), sorted(points, key=lambda point: point.value)

@@ -12,8 +12,8 @@ from anylane.driver.file import DriverFile
 from anylane.evaluation.protocol import evaluate
 from anylane.randomization.settings import Layers
 from anylane.reports.drive import film_drive, sample_estimates
-from anylane.reports.page import run_page
-from anylane.runs.folder import STAGES, Run
+from anylane.reports.page import SHEETS, run_page
+from anylane.runs.folder import Run
 from anylane.worlds.duckie.world import DuckieWorld
 
 # The same for every run, whatever it trained under
@@ -56,10 +56,13 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     write_atomically(run.video_file, video)
 
     page = run_page(
-        title=f"{recipe.recipe}, seed {recipe.seed}",
+        title=recipe.title,
         results=results,
-        curves={stage: run.curve(stage) for stage in STAGES},
+        curves={stage: run.curve(stage) for stage in recipe.stages},
         samples=sample_estimates(driver.encoder, recipe.ranges),
+        validation=run.validation,
+        sheets={name: run.sheet_file(name).read_bytes() for name in SHEETS if run.sheet_file(name).exists()},
+        views=driver.encoder.method.views,
         video=video,
         randomization=recipe.ranges,
         settings=recipe.model_dump(mode="json", exclude={"randomization"}),

@@ -15,9 +15,9 @@ from anylane.driver.file import FILE_NAME
 from anylane.runs.recipes import Recipe
 
 if TYPE_CHECKING:
-    from anylane.driver.module import Driver
+    from torch import nn
 
-STAGES = ("perception", "control")
+    from anylane.driver.module import Driver
 
 Curve = list[dict[str, float]]
 
@@ -28,6 +28,7 @@ class Run(os.PathLike[str]):
         self.config_file = self.folder / "config.yaml"
         self.driver_file = self.folder / FILE_NAME
         self.metrics_file = self.folder / "metrics.json"
+        self.validation_file = self.folder / "perception.json"
         self.video_file = self.folder / "drive.mp4"
         self.report_file = self.folder / "report.html"
 
@@ -46,6 +47,13 @@ class Run(os.PathLike[str]):
     def curve_file(self, stage: str) -> Path:
         return self.folder / f"{stage}.jsonl"
 
+    def sheet_file(self, name: str) -> Path:
+        return self.folder / f"perception.{name}.png"
+
+    def stage_files(self, stage: str) -> list[Path]:
+        """All that a finished stage leaves."""
+        return sorted(set(self.folder.glob(f"{stage}.*")) - {self.checkpoint_file(stage)})
+
     @property
     def is_finished(self) -> bool:
         return all(path.exists() for path in (self.driver_file, self.metrics_file, self.video_file, self.report_file))
@@ -61,25 +69,33 @@ class Run(os.PathLike[str]):
         """The closing evaluation, by condition."""
         return json.loads(self.metrics_file.read_bytes())
 
+    @property
+    def validation(self) -> dict[str, Any]:
+        """The encoder's `figures` on scenes from other towns, and the `kl_nats` of each frame; empty without them."""
+        return json.loads(self.validation_file.read_bytes()) if self.validation_file.exists() else {}
+
     def curve(self, stage: str) -> Curve:
         return [json.loads(line) for line in self.curve_file(stage).read_bytes().splitlines()]
 
     def load_driver(self) -> "Driver":
         """The torch module that the driver file was exported from."""
+        from anylane.driver.module import Driver
+
+        driver = Driver(self.recipe.perception, self.recipe.control)
+        for stage in self.recipe.stages:
+            self.load_weights(stage, driver.encoder if stage == "perception" else driver.controller)
+        return driver
+
+    def load_weights(self, stage: str, part: "nn.Module") -> None:
         from safetensors import SafetensorError
         from safetensors.torch import load
 
-        from anylane.control.controller import Controller
-        from anylane.driver.module import Driver
-        from anylane.perception.encoder import Encoder
-
-        parts = Encoder(self.recipe.perception), Controller(self.recipe.control.width)
-        for stage, part in zip(STAGES, parts, strict=True):
-            try:
-                part.load_state_dict(load(self.weights_file(stage).read_bytes()))
-            except (SafetensorError, RuntimeError):
-                raise UserError(f"{self.weights_file(stage)} is damaged, or does not match config.yaml") from None
-        return Driver(*parts)
+        if not (file := self.weights_file(stage)).exists():
+            raise UserError(f"{file} does not exist; finish the run with `anylane train --resume --out {self.folder}`")
+        try:
+            part.load_state_dict(load(file.read_bytes()))
+        except (SafetensorError, RuntimeError):
+            raise UserError(f"{file} is damaged, or does not match config.yaml") from None
 
     def write_recipe(self, recipe: Recipe) -> None:
         text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None)

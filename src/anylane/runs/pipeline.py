@@ -1,7 +1,7 @@
 """`anylane.train`: learn to see and to steer side by side, then export, evaluate and report."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Literal
@@ -13,8 +13,9 @@ from anylane.common.files import locked, new_folder
 from anylane.common.processes import Child
 from anylane.common.progress import progress_bars
 from anylane.randomization.settings import Layers
-from anylane.runs.folder import STAGES, Run
-from anylane.runs.recipes import Preset, resolve
+from anylane.runs.folder import Run
+from anylane.runs.inputs import Inputs
+from anylane.runs.recipes import Preset, Recipe, resolve
 
 _STAGE_TITLES = {"perception": "Learning to see", "control": "Learning to steer"}
 
@@ -26,7 +27,10 @@ def train(
     seed: int | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
+    on: Literal["own", "official"] | None = None,
     randomization: Layers = None,
+    real: str | os.PathLike[str] | None = None,
+    dataset: str | os.PathLike[str] | None = None,
     perception: Mapping[str, Any] | None = None,
     control: Mapping[str, Any] | None = None,
     episodes: int | None = None,
@@ -35,8 +39,9 @@ def train(
 ) -> Run:
     """Train a driver from a recipe's name or file, by default `duckie` at the `quick` preset, and return its run.
 
-    `perception` and `control` change fields of those sections. With `resume`, the run in `out` goes on from its last
-    checkpoint to the result that it would have had; if it had not begun, it begins.
+    `perception` and `control` change fields of those sections. `real` holds frames of a real camera, and `dataset`
+    replaces the stream of scenes. With `resume`, the run in `out` goes on from its last checkpoint to the result that
+    it would have had; if it had not begun, it begins.
     """
     if resume and out is None:
         raise UserError("--resume needs --out, the folder of the run to continue")
@@ -44,9 +49,14 @@ def train(
     stored = run.recipe if run and run.config_file.exists() and resume else None
     if run and run.config_file.exists() and not resume:
         raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
-    given = {"seed": seed, "episodes": episodes, "randomization": randomization}
+    given = {"seed": seed, "on": on, "episodes": episodes, "randomization": randomization}
     given |= {"perception": perception, "control": control}
     resolved = resolve(recipe, preset, {name: value for name, value in given.items() if value is not None}, stored)
+    inputs = Inputs.of(real, dataset)
+    if not stored:
+        resolved = inputs.bound(resolved)
+    elif run and (any(inputs) or not run.weights_file("perception").exists()):
+        _check_same_inputs(inputs, stored)
     chosen_device = _choose_device(device)
 
     run = run if run and stored else Run(new_folder(run and run.folder, resolved.recipe))
@@ -60,10 +70,20 @@ def train(
                     f"Training {resolved.recipe}; if stopped, continue with --resume --out {run.folder}",
                     highlight=False,
                 )
-            with _training(run, chosen_device, bars):
+            if resolved.is_sequential:
+                with _training(run, ["perception"], chosen_device, inputs, bars):
+                    pass
+            with _training(run, resolved.stages, chosen_device, inputs, bars):
                 from anylane.runs.finish import finish  # takes seconds, which pass while the stages train
             finish(run, bars)
     return run
+
+
+def _check_same_inputs(inputs: Inputs, stored: Recipe) -> None:
+    if lacking := [name for name in stored.data if not getattr(inputs, name)]:
+        raise UserError(f"this run was begun with --{lacking[0]}; give the same again")
+    if different := dict(inputs.bound(stored).data.items() ^ stored.data.items()):
+        raise UserError(f"cannot resume with another --{min(different)} than this run was begun with")
 
 
 def _choose_device(device: str) -> str:
@@ -78,13 +98,14 @@ def _choose_device(device: str) -> str:
 
 
 @contextmanager
-def _training(run: Run, device: str, bars: Progress) -> Iterator[None]:
+def _training(run: Run, stages: Sequence[str], device: str, inputs: Inputs, bars: Progress) -> Iterator[None]:
     """Starts the unfinished stages, and waits for them on the way out. An error or Ctrl-C ends them all."""
     with ThreadPoolExecutor() as watchers, ExitStack() as children:
         watched = []
-        for stage in STAGES:
+        for stage in stages:
             if not run.weights_file(stage).exists():
-                child = children.enter_context(closing(Child("anylane.runs.stage", str(run.folder), stage, device)))
+                arguments = (str(each or "") for each in (run.folder, stage, device, *inputs))
+                child = children.enter_context(closing(Child("anylane.runs.stage", *arguments)))
                 bar = bars.add_task(_STAGE_TITLES[stage], total=1)
                 watched.append(watchers.submit(_watch, child, stage, bars, bar))
         yield

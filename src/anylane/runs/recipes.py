@@ -2,25 +2,27 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
+from anylane.bridges.duckietown import check_official
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside, read_yaml
 from anylane.common.models import Model
 from anylane.control.settings import ControlSettings
+from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
 from anylane.randomization.settings import Randomization
+from anylane.runs.built_in import RECIPES
 from anylane.worlds import find_world
+from anylane.worlds.duckie.estimate import LABELS
 
 FORMAT_VERSION = 1
 Preset = Literal["quick", "thesis", "smoke"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
-# Perception scatters its own poses and takes no step, and control draws no frame.
-_STAGE_GROUPS = {"perception": ("visual",), "control": ("dynamics", "start")}
+STAGES = ("perception", "control")
 
 
 class Recipe(Model):
@@ -31,10 +33,16 @@ class Recipe(Model):
     preset: Preset
     world: str
     seed: int = Field(0, ge=0, lt=2**63)
+    on: Literal["own", "official"] = "own"
+    """The simulator that it trains in."""
     episodes: int = Field(16, ge=1, le=10**6)
     """For each condition of the closing evaluation."""
     perception: PerceptionSettings = PerceptionSettings()
     control: ControlSettings = ControlSettings()
+    data: dict[str, str] = Field(default_factory=dict)
+    """Fingerprints of the real frames and of the dataset that it read."""
+    combined: tuple[str, str] | None = None
+    """The runs that its perception and its controller were taken from."""
     randomization: dict[str, Any]
 
     @field_validator("format_version")
@@ -45,21 +53,58 @@ class Recipe(Model):
         return version
 
     @property
+    def title(self) -> str:
+        return " with the controller of ".join(self.combined or [f"{self.recipe}, seed {self.seed}"])
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return STAGES[1:] if METHODS[self.perception.method].loss == "none" else STAGES
+
+    @property
+    def is_sequential(self) -> bool:
+        """Whether control has to wait for perception."""
+        return self.control.sensor == "camera" and "perception" in self.stages
+
+    @property
     def ranges(self) -> Randomization:
         parameters = find_world(self.world).parameters
         # A parameter that a run does not name did not exist when it was trained.
         absent = {parameter.name: parameter.nominal for parameter in parameters if parameter.group != "start"}
-        spelt_out = Randomization(parameters).overlay([absent, self.randomization])
-        return replace(spelt_out, overrides=spelt_out.changes())  # so that groups can still be switched
+        return Randomization(parameters).overlay([absent, self.randomization]).simplified()
+
+    def check(self) -> None:
+        """Refuse sections that do not fit each other, and settings that would do nothing."""
+        self.ranges.check_effect()
+        if self.on == "official":
+            check_official(self.ranges)
+        name, control = self.perception.method, self.control
+        method, given = METHODS[name], self.perception.labels
+        wanted = control.labels or given
+        if control.labels and not method.is_supervised:
+            raise UserError(f"{name} estimates no labels, so control.labels would have no effect")
+        if not set(LABELS[wanted]) <= set(LABELS[given]):
+            raise UserError(f"control.labels is {wanted}, which needs more than the perception.labels {given}")
+        if control.sensor == "simulated" and not (method.is_supervised and wanted == "lookahead"):
+            need = "control.labels lookahead" if method.is_supervised else "a supervised method"
+            raise UserError(f"the simulated sensor needs {need}; otherwise set control.sensor to camera")
+        if control.temperature and not method.target:
+            raise UserError(f"{name} has no latents to sample, so control.temperature would have no effect")
+        if control.history == "filters" and method.loss == "none":
+            raise UserError(f"{name} sees pixels, so its control.history must be stack or encoders")
 
     def for_stage(self, stage: str) -> "Recipe":
         """Without all that this stage does not depend on, so that recipes which train it alike are equal."""
+        # Perception scatters its own poses and takes no step, and a simulated sensor draws no frame.
+        sees = stage == "perception" or self.control.sensor == "camera"
+        groups = {*["visual"] * sees, *["dynamics", "start"] * (stage == "control")}
         ranges = self.ranges
-        kept = [parameter for parameter in ranges.parameters if parameter.group in _STAGE_GROUPS[stage]]
-        overrides = {parameter.name: ranges.distribution(parameter) for parameter in kept}
-        own = Randomization(ranges.parameters, strength=min(map(ranges.dial, kept)), overrides=overrides)
-        shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed}
-        return Recipe.model_validate(shared | {stage: getattr(self, stage), "randomization": own.written()})
+        if self.on == "own":
+            kept = [parameter for parameter in ranges.parameters if parameter.group in groups]
+            overrides = {parameter.name: ranges.distribution(parameter) for parameter in kept}
+            ranges = Randomization(ranges.parameters, strength=min(map(ranges.dial, kept)), overrides=overrides)
+        shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed, "on": self.on}
+        sections = {name: getattr(self, name) for name in {stage, *["perception"] * sees}}
+        return Recipe.model_validate(shared | sections | {"randomization": ranges.written()})
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """Sections are merged field by field, and `randomization` is laid over this one's."""
@@ -69,62 +114,14 @@ class Recipe(Model):
                 fields[name] = self.ranges.overlay(value).written()  # type: ignore[arg-type]
             elif name == "world":
                 fields[name] = find_world(str(value)).name
-            elif isinstance(fields[name], dict):
+            elif name == "on":
+                fields[name] = match_name(value, ("own", "official"), "simulator")
+            elif name in STAGES:
                 with within(name):
                     fields[name] |= match_keys(value, fields[name])
             else:
                 fields[name] = value
         return Recipe.model_validate(fields)
-
-
-@dataclass(frozen=True)
-class BuiltIn:
-    summary: str
-    world: str
-    randomization: str
-    presets: Mapping[str, Mapping[str, Any]]
-    """Changes to the settings' defaults."""
-    gpu_stages: Mapping[str, tuple[str, ...]]
-    """By preset, the stages that are large enough for a study to wait for a GPU."""
-
-
-RECIPES = {
-    "duckie": BuiltIn(
-        "Supervised lane perception and a PPO controller, under all randomization",
-        world="duckie",
-        randomization="all",
-        gpu_stages={"thesis": ("perception",)},
-        presets={
-            "quick": {},
-            # The layer sizes and budgets of Béres (2021), tables 4, 5 and 7
-            "thesis": {
-                "episodes": 50,
-                "perception": {
-                    "frames": 200_000 * 20,
-                    "frame_size": (120, 160),
-                    "channels": (64, 64, 64, 64),
-                    "hidden": (),
-                    "learning_rate": 1e-3,
-                },
-                "control": {
-                    "steps": 131_072,
-                    "envs": 1,
-                    "rollout": 2048,
-                    "batch": 64,
-                    "epochs": 10,
-                    "learning_rate": 3e-4,
-                    "discount": 0.96,
-                    "exploration": (0.3012, 0.3012),
-                },
-            },
-            "smoke": {
-                "episodes": 2,
-                "perception": {"frames": 4096, "batch": 32},
-                "control": {"steps": 32_768, "envs": 256, "rollout": 16, "batch": 512},
-            },
-        },
-    ),
-}
 
 
 def resolve(
@@ -144,7 +141,7 @@ def resolve(
     preset = match_name(preset or file_preset, built_in.presets, "preset")
 
     bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})
-    sized = bare.changed({"randomization": built_in.randomization, **built_in.presets[preset]})
+    sized = bare.changed(built_in.settings).changed(built_in.presets[preset])
     recipe = stored.changed({"recipe": name, "preset": preset}) if stored else sized
     with within(path):
         recipe = recipe.changed(written)
@@ -154,7 +151,9 @@ def resolve(
         recipe = recipe.changed(built_in.presets[preset])
     with within("settings"):
         recipe = recipe.changed(changes)
-    recipe.ranges.check_effect()
+    if recipe.combined and not stored:
+        raise UserError(f"{path} joins two runs, which no single training repeats; use `anylane combine`")
+    recipe.check()
     if stored and (different := ", ".join(name for name in Recipe.model_fields if _differs(recipe, stored, name))):
         raise UserError(f"cannot resume with another {different}; leave the settings out, or train into a new folder")
     return recipe

@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
-from pkgutil import resolve_name
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -20,14 +19,13 @@ from anylane.common.errors import UserError
 from anylane.common.files import write_atomically
 from anylane.learning.trainer import Trainer
 from anylane.runs.folder import Curve, Run
+from anylane.runs.inputs import Inputs
+from anylane.runs.trainers import TRAINERS
 
-_TRAINERS = {
-    "perception": "anylane.perception.supervised:PerceptionTrainer",
-    "control": "anylane.control.ppo:ControlTrainer",
-}
+_NO_INPUTS = Inputs()
 
 
-def train_alone(run: Run, stage: str, device: str, report: Callable[[float], None]) -> None:
+def train_alone(run: Run, stage: str, device: str, report: Callable[[float], None], inputs: Inputs) -> None:
     """For a process that does nothing else meanwhile, since it changes torch's global settings."""
     torch.set_num_threads(1)
     if device != "cpu":
@@ -35,16 +33,26 @@ def train_alone(run: Run, stage: str, device: str, report: Callable[[float], Non
         torch.use_deterministic_algorithms(True)
     torch.set_flush_denormal(True)  # or idle units' moments decay into numbers that are slow to compute with
     try:
-        train_stage(run, stage, torch.device(device), report)
+        train_stage(run, stage, torch.device(device), report, inputs)
     finally:
         torch.set_flush_denormal(False)  # it would change the rounding of whatever this process does next
 
 
 def train_stage(
-    run: Run, stage: str, device: torch.device, report: Callable[[float], None], checkpoint_seconds: float = 10
+    run: Run,
+    stage: str,
+    device: torch.device,
+    report: Callable[[float], None],
+    inputs: Inputs = _NO_INPUTS,
+    checkpoint_seconds: float = 10,
 ) -> None:
-    recipe = run.recipe
-    trainer: Trainer = resolve_name(_TRAINERS[stage])(getattr(recipe, stage), recipe.ranges, recipe.seed, device)
+    with TRAINERS[stage](run, inputs, device) as trainer:
+        run.write_curve(stage, _train(trainer, run, stage, report, checkpoint_seconds))
+    write_atomically(run.weights_file(stage), _serialize(trainer.result().state_dict()))  # which marks it as finished
+    run.checkpoint_file(stage).unlink(missing_ok=True)
+
+
+def _train(trainer: Trainer, run: Run, stage: str, report: Callable[[float], None], checkpoint_seconds: float) -> Curve:
     curve = _restore(trainer, run, stage) if run.checkpoint_file(stage).exists() else []
     saved_at = time.monotonic()
     for number in range(len(curve), trainer.rounds):
@@ -57,9 +65,7 @@ def train_stage(
             run.write_curve(stage, curve)
             saved_at = time.monotonic()
         report((number + 1) / trainer.rounds)
-    run.write_curve(stage, curve)
-    write_atomically(run.weights_file(stage), _serialize(trainer.result().state_dict()))
-    run.checkpoint_file(stage).unlink(missing_ok=True)
+    return curve
 
 
 def _restore(trainer: Trainer, run: Run, stage: str) -> Curve:
@@ -81,10 +87,12 @@ def _stop_with_parent() -> None:
     os._exit(1)
 
 
-def main(folder: str, stage: str, device: str) -> None:
+def main(folder: str, stage: str, device: str, real: str, dataset: str) -> None:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     try:
-        train_alone(Run(folder), stage, device, lambda share: print(share, flush=True))
+        train_alone(
+            Run(folder), stage, device, lambda share: print(share, flush=True), Inputs.of(real or None, dataset or None)
+        )
     except (UserError, OSError) as error:
         sys.exit(str(error))
 

@@ -60,6 +60,10 @@ def analyse(plan: Plan, trials: Sequence[Trial]) -> list[Row]:
                 rows += _cell((arm, condition, metric), by_seed, by_arm[arm], is_chosen)
             if is_chosen:
                 rows += _comparisons(condition, metric, {arm: each for arm, each in arms.items() if each}, plan)
+    for arm, group in by_arm.items():
+        for name in dict.fromkeys(name for trial in group for name in trial.validation):
+            figures = [trial.validation[name] for trial in group if name in trial.validation]
+            rows.append(_mean_row((arm, "", name), "validation", figures, len(group), (0, math.inf)))
     rows += [_threshold_row(threshold, each) for threshold in plan.file.thresholds for each in by_arm.values()]
     rows += [
         Row(each.arm, each.condition, metric, "published", value, note=each.source)

@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,10 @@ from pydantic import TypeAdapter
 
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside
-from anylane.runs.recipes import PRESETS, RECIPES, Recipe, layers_beside, resolve
+from anylane.runs.built_in import RECIPES
+from anylane.runs.combine import joined
+from anylane.runs.inputs import Inputs
+from anylane.runs.recipes import PRESETS, STAGES, Recipe, layers_beside, resolve
 from anylane.studies.data import Data
 from anylane.studies.file import MAX_RUNS, StudyFile, add_named
 from anylane.studies.user_code import UserFunction, find_function
@@ -21,14 +24,16 @@ from anylane.worlds.duckie.views import RENDERINGS
 
 Layer = dict[str, Any]
 
-_RECIPE_KEYS = [name for name in Recipe.model_fields if name not in ("format_version", "seed", "preset")]
+_NOT_AN_ARMS = ("format_version", "seed", "preset", "data", "combined")
+_RECIPE_KEYS = [name for name in Recipe.model_fields if name not in _NOT_AN_ARMS]
+_TRAINING_KEYS = [*_RECIPE_KEYS, *Inputs._fields, "combine"]
 _FUNCTION_KEYS = ["function", "options", "observation", "size"]
-_KEYS = [*_RECIPE_KEYS, *_FUNCTION_KEYS, "preset", "device"]
+_KEYS = [*_TRAINING_KEYS, *_FUNCTION_KEYS, "preset", "device"]
 
 
 @dataclass(frozen=True)
 class Arm:
-    """Either a recipe, or a function with what it is given and what its policy observes."""
+    """A recipe with its inputs, the stages of two such arms, or a function with its options and observations."""
 
     preset: str
     device: str
@@ -37,6 +42,9 @@ class Arm:
     options: dict[str, Any] = field(default_factory=dict)
     observation: str = "randomized"
     size: tuple[int, int] | None = None
+    inputs: Inputs = field(default_factory=Inputs)
+    parts: Mapping[str, "Arm"] = field(default_factory=dict)
+    """By stage, the arms that it is taken from."""
 
 
 def expand(study: StudyFile) -> dict[str, list[Layer]]:
@@ -55,10 +63,12 @@ def expand(study: StudyFile) -> dict[str, list[Layer]]:
                 if twice := sorted(_settings(_split(own)) & _settings(point)):
                     raise UserError(f"it sets {twice[0]}, which a grid would override")
                 is_function = any("function" in layer for layer in [*base, *layers])
-                foreign = _RECIPE_KEYS if is_function else _FUNCTION_KEYS
+                foreign = _TRAINING_KEYS if is_function else _FUNCTION_KEYS
                 if wrong := [key for layer in layers for key in layer if key in foreign]:
                     hint = "a function takes `options`" if is_function else "it needs a `function`"
                     raise UserError(f"{wrong[0]} would have no effect; {hint}")
+                if any("combine" in layer for layer in layers) and len(layers) > 1:
+                    raise UserError("an arm with `combine` trains nothing, so it takes no other setting and no grid")
                 shared = [layer for layer in base if layer.keys().isdisjoint(foreign)]
                 add_named(arms, ", ".join(filter(None, [name, *labels])), shared + layers)
     if unused := [key for layer in base for key in layer if not any(layer in layers for layers in arms.values())]:
@@ -75,7 +85,10 @@ def make_arm(layers: list[Layer], data: Data, folder: Path, preset: str | None) 
     device = match_name(last.get("device", "auto"), ("auto", "cpu", "cuda"), "device")
     if "function" not in last:
         recipe = _recipe(last.get("recipe"), preset, layers, folder)
-        return Arm(recipe.preset, device, recipe)
+        inputs = Inputs.of(
+            *(folder / Path(str(last[name])).expanduser() if name in last else None for name in Inputs._fields)
+        )
+        return Arm(recipe.preset, device, inputs.bound(recipe), inputs=inputs)
     with within("options"):
         given = [TypeAdapter(dict[str, Any]).validate_python(layer.get("options", {})) for layer in layers]
         options = {name: _with_files(value, folder) for each in given for name, value in each.items()}
@@ -85,6 +98,27 @@ def make_arm(layers: list[Layer], data: Data, folder: Path, preset: str | None) 
         size = TypeAdapter(tuple[int, int] | None).validate_python(last.get("size"))
     observation = match_name(last.get("observation", "randomized"), (*RENDERINGS, "state"), "observation")
     return Arm(preset or "quick", device, None, find_function(last["function"], folder), options, observation, size)
+
+
+def parts_of(layers: list[Layer], names: Iterable[str]) -> dict[str, str]:
+    """For an arm with `combine`, the arm that each stage is taken from."""
+    written = [layer["combine"] for layer in layers if "combine" in layer]
+    if written and (not isinstance(written[-1], list) or len(written[-1]) != len(STAGES)):
+        raise UserError("combine takes two arms, as [PERCEPTION, CONTROL]")
+    return {
+        stage: match_name(name, names, "arm") for each in written[-1:] for stage, name in zip(STAGES, each, strict=True)
+    }
+
+
+def combined_arm(parts: Mapping[str, Arm]) -> Arm:
+    seeing, steering = parts.values()
+    if not (seeing.recipe and steering.recipe) or seeing.parts or steering.parts:
+        raise UserError("combine takes arms that train a recipe")
+    is_same = (seeing.recipe.for_stage("perception"), seeing.inputs) == (
+        steering.recipe.for_stage("perception"),
+        steering.inputs,
+    )
+    return Arm(seeing.preset, seeing.device, joined(seeing.recipe, steering.recipe, is_same), parts=parts)
 
 
 def _with_files(option: Any, folder: Path) -> Any:
@@ -103,7 +137,7 @@ def _recipe(source: object, preset: str | None, layers: list[Layer], folder: Pat
         if key in _RECIPE_KEYS and key != "recipe":
             with within("settings"):
                 recipe = recipe.changed({key: layers_beside(folder, value) if key == "randomization" else value})
-    recipe.ranges.check_effect()
+    recipe.check()
     # Or an arm that spells out its budget would take its full time.
     return recipe.changed(RECIPES[recipe.recipe].presets["smoke"]) if preset == "smoke" else recipe
 

@@ -15,10 +15,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from anylane.common.errors import UserError
-from anylane.common.files import write_atomically
+from anylane.common.files import files_under, write_atomically
 from anylane.common.processes import ChildError
 from anylane.common.workers import MAX_JOBS, Workers, job_count
-from anylane.studies.jobs import TRIES, Job, files_under, replace_paths, run_job
+from anylane.studies.jobs import TRIES, Job, replace_paths, run_job
 
 _CONNECT_SECONDS = 10
 

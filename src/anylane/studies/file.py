@@ -11,7 +11,7 @@ from anylane.common.files import read_yaml
 from anylane.common.models import Model
 from anylane.evaluation.metrics import METRICS
 from anylane.randomization.settings import GROUP_WORDS
-from anylane.runs.recipes import RECIPES
+from anylane.runs.built_in import RECIPES
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.yaml"))}
 MAX_RUNS = 10_000
@@ -133,7 +133,7 @@ def _meaning(name: str, is_arm: bool, is_listed: bool) -> object:
         return {"randomization": word}
     if word == "official" and not is_arm:
         return {"on": word}
-    return name if is_listed or (is_arm and word in RECIPES) else {}
+    return name if is_listed or (is_arm and word.replace("_", "-") in RECIPES) else {}
 
 
 def add_named(named: dict[str, Any], name: str, value: object) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from anylane.common.errors import UserError
+from anylane.common.files import digest, files_under
 from anylane.common.processes import ChildKilledError
 from anylane.common.workers import Workers
 
@@ -129,11 +130,7 @@ class Store:
     def _digest(self, path: Path) -> str:
         if path not in self._digests:
             self._stamps[path] = _stamp(path)
-            digest = hashlib.sha256()
-            for name, file in files_under(path):
-                with file.open("rb") as content:
-                    digest.update(json.dumps([name, hashlib.file_digest(content, "sha256").hexdigest()]).encode())
-            self._digests[path] = digest.hexdigest()
+            self._digests[path] = digest(files_under(path))
         return self._digests[path]
 
 
@@ -147,12 +144,3 @@ def replace_paths(data: Any, replacement: Callable[[Path], Any]) -> Any:
     if isinstance(data, list | tuple):
         return [replace_paths(value, replacement) for value in data]
     return replacement(data) if isinstance(data, Path) else data
-
-
-def files_under(path: Path, name: str = "") -> Iterator[tuple[str, Path]]:
-    """Each file, by its name relative to `path`; that is empty where `path` is the file. Links are followed."""
-    if not path.is_dir():
-        yield name, path
-        return
-    for child in sorted(path.iterdir()):
-        yield from files_under(child, f"{name}/{child.name}".lstrip("/"))

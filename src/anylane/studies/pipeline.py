@@ -10,8 +10,7 @@ from anylane.common.errors import UserError
 from anylane.common.files import locked, new_folder, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import MAX_JOBS
-from anylane.runs.folder import STAGES
-from anylane.runs.recipes import Preset
+from anylane.runs.recipes import STAGES, Preset
 from anylane.studies.cluster import RayEngine
 from anylane.studies.jobs import Engine, Store
 from anylane.studies.local import LocalEngine

@@ -12,7 +12,7 @@ from anylane.common.files import beside
 from anylane.evaluation.protocol import check_test
 from anylane.randomization.settings import Randomization
 from anylane.runs.recipes import PRESETS, layers_beside
-from anylane.studies.arms import Arm, expand, make_arm
+from anylane.studies.arms import Arm, combined_arm, expand, make_arm, parts_of
 from anylane.studies.data import Data, names_in
 from anylane.studies.file import Condition, Published, StudyFile, find_study, read_study
 from anylane.worlds.duckie.parameters import PARAMETERS
@@ -48,14 +48,20 @@ def make_plan(
         layers = expand(file)
     data = Data(given_data, names_in([layers, file.conditions]))
 
-    arms, skipped_arms, skipped_conditions = {}, {}, {}
+    skipped_arms, skipped_conditions = {}, {}
+    arms: dict[str, Arm] = {}
     written_arms: dict[str, Arm] = {}
     conditions: dict[str, Test] = {}
     with within(path):
         for name, each in layers.items():
             with within(f"arms: {name}"):
-                if reason := data.why_missing(each):
+                parts = parts_of(each, layers)
+                if reason := data.why_missing([each, *(layers[part] for part in parts.values())]):
                     skipped_arms[name] = reason
+                elif parts:
+                    if later := [part for part in parts.values() if part not in arms]:
+                        raise UserError(f"{later[0]!r} must be listed before the arm that combines it")
+                    arms[name] = combined_arm({stage: arms[part] for stage, part in parts.items()})
                 else:
                     _add_distinct(written_arms, name, make_arm(each, data, folder, None))
                     arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]

@@ -59,6 +59,7 @@ def write_results(folder: Path, plan: Plan, trials: Sequence[Trial]) -> Study:
         {(trial.arm, trial.seed): trial.folder for trial in trials if trial.folder},
     )
     places = {run: path.relative_to(folder.resolve()).as_posix() for run, path in study.runs.items()}
+    learning = [*tables.thresholds(), *tables.validation()]
     title = plan.file.question or plan.name
     results = {
         "format_version": FORMAT_VERSION,
@@ -84,7 +85,7 @@ def write_results(folder: Path, plan: Plan, trials: Sequence[Trial]) -> Study:
             {"table": tables.means(metric), "findings": findings.get(metric, []), "details": tables.details(metric)}
             for metric in tables.metrics()
         ],
-        thresholds=tables.thresholds(),
+        learning=learning,
         colours=dict(zip(plan.arms, plots.styles(), strict=False)),
         seed_plots=_seed_plots(plan, rows),
         curve_plots=_curve_plots(plan, trials),
@@ -92,7 +93,7 @@ def write_results(folder: Path, plan: Plan, trials: Sequence[Trial]) -> Study:
         places=places,
         source=yaml.safe_dump(plan.file.model_dump(exclude_defaults=True), sort_keys=False, allow_unicode=True),
     )
-    markdown = as_markdown(title, [*study.caveats, *study.findings], [*study.tables, *tables.thresholds()])
+    markdown = as_markdown(title, [*study.caveats, *study.findings], [*study.tables, *learning])
     write_atomically(folder / "results.json", json.dumps(results, ensure_ascii=False))
     write_atomically(folder / "results.csv", as_csv(rows))
     write_atomically(folder / "results.md", markdown)
@@ -119,7 +120,7 @@ def _curve_plots(plan: Plan, trials: Sequence[Trial]) -> dict[str, str]:
     for name, unit in {name: curve.unit for trial in trials for name, curve in trial.curves.items()}.items():
         curves = [[t.curves[name] for t in trials if t.arm == arm and name in t.curves] for arm in plan.arms]
         stage, _, measure = name.partition(".")
-        title = f"{in_words(stage)}: {in_words(measure).lower()}"
+        title = f"{in_words(stage)}: {in_words(measure)}"
         pictures[title] = plots.band_plot([band(each) if each else None for each in curves], unit)
     return pictures
 

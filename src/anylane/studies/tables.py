@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from anylane.evaluation.metrics import METRICS
+from anylane.reports.html import in_words
 from anylane.studies.analysis import OVERALL, Row
 from anylane.studies.findings import in_figures
 from anylane.studies.plan import Plan
@@ -67,6 +68,20 @@ class Tables:
                 {"mean": ("mean", metric, OVERALL), "standard deviation": ("spread", metric, OVERALL)},
                 decimals,
             ),
+        ]
+        return [table for table in tables if table.rows]
+
+    def validation(self) -> list[Table]:
+        """A table for each set of figures, since supervised encoders and autoencoders share none."""
+        names = list(dict.fromkeys(metric for statistic, metric, *_ in self._rows if statistic == "validation"))
+        kinds = {"Supervised encoders": 2, "Autoencoders": 3}  # with their decimals
+        tables = [
+            self._table(
+                f"{kind} on validation scenes",
+                {in_words(name): ("validation", name, "") for name in names if name.endswith("_nats") == bool(place)},
+                decimals,
+            )
+            for place, (kind, decimals) in enumerate(kinds.items())
         ]
         return [table for table in tables if table.rows]
 

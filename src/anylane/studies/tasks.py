@@ -21,6 +21,7 @@ from anylane.driver.file import FILE_NAME, DriverFile
 from anylane.evaluation.policies import Driving
 from anylane.evaluation.protocol import evaluate
 from anylane.runs.folder import Run
+from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import Recipe
 from anylane.studies.user_code import UserFunction
 
@@ -29,12 +30,16 @@ POLICY_SCORES_FILE = "anylane-scores.json"
 _LOG_FILE = "printed.txt"
 
 
-def train_stage(folder: Path, stage: str, recipe: Mapping[str, Any], device: str) -> None:
+def train_stage(
+    folder: Path, stage: str, recipe: Mapping[str, Any], device: str, encoder: Path | None = None, **inputs: Path | None
+) -> None:
     from anylane.runs.stage import train_alone
 
     (run := Run(folder)).write_recipe(Recipe.model_validate(recipe))
+    if encoder:
+        write_atomically(run.weights_file("perception"), encoder.read_bytes())
     if not run.weights_file(stage).exists():
-        train_alone(run, stage, device, lambda _: None)
+        train_alone(run, stage, device, lambda _: None, Inputs(**inputs))
 
 
 def assemble_run(folder: Path, recipe: Mapping[str, Any], files: list[Path]) -> None:

@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,8 +12,9 @@ from typing import Any
 from anylane.common.errors import UserError
 from anylane.common.processes import ChildError
 from anylane.driver.file import FILE_NAME
-from anylane.runs.folder import STAGES, Run
-from anylane.runs.recipes import RECIPES
+from anylane.runs.built_in import RECIPES
+from anylane.runs.folder import Run
+from anylane.runs.recipes import STAGES
 from anylane.studies import tasks
 from anylane.studies.arms import Arm
 from anylane.studies.curves import Curve, read_curves
@@ -43,6 +45,8 @@ class Trial:
     scores: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By condition: `summary`, `endings` and `episodes`."""
     failures: list[Failure] = field(default_factory=list)
+    validation: dict[str, float] = field(default_factory=dict)
+    """Its encoder's figures."""
 
     @contextmanager
     def noting_failure(self, condition: str | None) -> Iterator[None]:
@@ -67,6 +71,7 @@ class Runner:
                 self._train_recipe(arm, seed, label) if arm.recipe else self._train_function(arm, seed, label, trial)
             )
             trial.folder, trial.curves = folder, read_curves(folder)
+            trial.validation = Run(folder).validation.get("figures", {}) if arm.recipe else {}
         if trial.failures or trial.scores:
             for _ in self._tests:
                 self._advance("test")
@@ -86,18 +91,26 @@ class Runner:
 
     def _train_recipe(self, arm: Arm, seed: int, label: str) -> Path:
         assert arm.recipe
-        recipe, training = arm.recipe.changed({"seed": seed}), {}
+        sources = {stage: arm.parts.get(stage, arm) for stage in arm.recipe.stages}
+        training = {stage: self._request_stage(source, stage, seed) for stage, source in sources.items()}
         for stage in STAGES:
-            is_wanted = stage in RECIPES[recipe.recipe].gpu_stages.get(recipe.preset, ())
-            gpu = arm.device == "cuda" or (arm.device == "auto" and is_wanted and self._engine.has_gpu)
-            part = recipe.for_stage(stage).model_dump(mode="json")
-            job = _job("stages", f"{stage} seed{seed}", tasks.train_stage, stage=stage, recipe=part)
-            training[stage] = self._store.request(replace(job, extras={"device": "cuda" if gpu else "cpu"}, gpu=gpu))
-            training[stage].add_done_callback(lambda _: self._advance("stage"))
-        parts = {stage: Run(trained.result()) for stage, trained in training.items()}
-        files = [file for stage, part in parts.items() for file in (part.weights_file(stage), part.curve_file(stage))]
-        whole = recipe.model_dump(mode="json")
+            training.get(stage, training["control"]).add_done_callback(lambda _: self._advance("stage"))
+        files = [file for stage, trained in training.items() for file in Run(trained.result()).stage_files(stage)]
+        seeded = [each.recipe.changed({"seed": seed}) for each in (arm, *arm.parts.values()) if each.recipe]
+        whole = seeded[0].changed({"combined": [each.title for each in seeded[1:]] or None}).model_dump(mode="json")
         return self._store.request(_job("runs", label, tasks.assemble_run, recipe=whole, files=files)).result()
+
+    def _request_stage(self, arm: Arm, stage: str, seed: int) -> Future[Path]:
+        """Waits for the encoder, where a controller trains through it."""
+        assert arm.recipe
+        recipe, given = arm.recipe.changed({"seed": seed}), arm.inputs._asdict() if stage == "perception" else {}
+        if stage == "control" and recipe.is_sequential:
+            given = {"encoder": Run(self._request_stage(arm, "perception", seed).result()).weights_file("perception")}
+        is_wanted = stage in RECIPES[recipe.recipe].gpu_stages.get(recipe.preset, ())
+        gpu = arm.device == "cuda" or (arm.device == "auto" and is_wanted and self._engine.has_gpu)
+        part = recipe.for_stage(stage).model_dump(mode="json")
+        job = _job("stages", f"{stage} seed{seed}", tasks.train_stage, stage=stage, recipe=part, **given)
+        return self._store.request(replace(job, extras={"device": "cuda" if gpu else "cpu"}, gpu=gpu))
 
     def _train_function(self, arm: Arm, seed: int, label: str, trial: Trial) -> Path:
         # A policy expects the observations that it trained on, whatever size the condition gives to driver files.

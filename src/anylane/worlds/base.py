@@ -27,6 +27,8 @@ class World(ABC):
     rate: ClassVar[int]
     """Nominal steps per second."""
     renderings: ClassVar[tuple[str, ...]]
+    is_in_arrays: ClassVar[bool] = True
+    """Whether `arrays` holds all of its state."""
     observation_space: spaces.Box
     action_space: spaces.Box
 

@@ -1,11 +1,15 @@
 """Scenes for learning to see: robots scattered over every kind of lane, in and out of it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from anylane.common.compiled import Array
 from anylane.randomization.settings import Layers
 from anylane.randomization.streams import episode_keys
 from anylane.worlds.duckie.lanes import AHEAD, SIDE_RIGHT
+from anylane.worlds.duckie.maps import Town
+from anylane.worlds.duckie.motion import TURN_RATE
 from anylane.worlds.duckie.world import DuckieWorld, generated_towns
 
 # Most poses are those of a fair driver. The rest reach over the kerb and across the oncoming lane, so that a driver can
@@ -16,8 +20,8 @@ _TURN_RATE_DEVIATION = 1.5  # rad/s, for motion blur
 
 
 class Survey:
-    def __init__(self, batch: int, randomization: Layers, seed: int) -> None:
-        self.world = DuckieWorld(batch, randomization=randomization, map=generated_towns(seed, obstacles=True))
+    def __init__(self, batch: int, randomization: Layers, seed: int, towns: Sequence[Town] = ()) -> None:
+        self.world = DuckieWorld(batch, randomization=randomization, map=towns or generated_towns(seed, obstacles=True))
         self._seed = seed
         lanes = self.world.atlas.lanes
         # Straights are common and easy; turning at a T is rare and hard. Approaches count as what they lead to.
@@ -34,5 +38,5 @@ class Survey:
         poses = np.where(rng.random((batch, 1)) < _LOST_SHARE, lost, usual)
         world.sampler.records["start_offset"], world.sampler.records["start_angle"] = poses.T
         world.place(world.all, np.searchsorted(self._cumulative[:-1], rng.random(batch)), rng.random(batch))
-        world.robots["view_turn_rate"] = rng.normal(0, _TURN_RATE_DEVIATION, batch)
+        world.robots["view_turn_rate"] = world.labels[:, TURN_RATE] = rng.normal(0, _TURN_RATE_DEVIATION, batch)
         return world.labels.copy()

@@ -119,8 +119,11 @@ class DuckieWorld(World):
         return super().arrays() | own | {"logs": self._logs}
 
     def _begin(self, envs: Array) -> None:
+        self._begin_in(envs, self.atlas.towns)
+
+    def _begin_in(self, envs: Array, towns: Array) -> None:
         lanes, shares = np.empty(len(envs), np.int64), np.empty(len(envs))
-        motion.choose_starts(envs, self.keys, self.atlas.towns, self.atlas.starts, lanes, shares)
+        motion.choose_starts(envs, self.keys, towns, self.atlas.starts, lanes, shares)
         self.place(envs, lanes, shares)
 
     def _advance(self, envs: Array, actions: Array) -> tuple[Array, Array]:

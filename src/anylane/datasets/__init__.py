@@ -1,0 +1,1 @@
+"""What perception learns from: scenes that are drawn on demand or stored, and real frames."""

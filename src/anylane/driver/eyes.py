@@ -1,0 +1,59 @@
+"""Where perception meets control: a frozen encoder, and the part of its output that a controller steers by."""
+
+import math
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor, nn
+
+from anylane.common.compiled import Array
+from anylane.control.controller import Sight
+from anylane.control.settings import ControlSettings
+from anylane.perception.encoder import Autoencoder, Encoder, LaneEncoder
+from anylane.perception.examples import as_view
+from anylane.perception.layers import StackedConvNet
+from anylane.perception.methods import rendering_of
+from anylane.worlds.duckie import estimate
+from anylane.worlds.duckie.world import DuckieWorld
+
+_CHUNK = 64  # frames at a time; more fall out of the CPU's cache
+
+
+class Eyes(nn.Module):
+    def __init__(self, encoder: Encoder, settings: ControlSettings) -> None:
+        super().__init__()
+        self.encoder, self._places, self._gain = encoder, None, 1.0
+        self.sight = Sight(encoder.size)
+        if isinstance(encoder, LaneEncoder):
+            wanted = estimate.LABELS[settings.labels or encoder.settings.labels]
+            self.sight = Sight(len(wanted))
+            self._places = None if wanted == encoder.labels else list(map(encoder.labels.index, wanted))
+        elif isinstance(encoder, Autoencoder):
+            # A unit vector's entries are small, and PPO's initialization expects about 1.
+            self._gain = math.sqrt(encoder.size) if settings.style == "tuned" else 1.0
+        else:
+            own = encoder.settings
+            self.sight = Sight(encoder.size, lambda frames: (StackedConvNet(own, frames), own.latent))
+
+    def forward(self, representations: Tensor) -> Tensor:
+        chosen = representations if self._places is None else representations[:, self._places]
+        return chosen if self._gain == 1 else self._gain * chosen
+
+
+class CameraSensor:
+    """For training a controller through its encoder, on the kind of frame that is the encoder's input."""
+
+    def __init__(self, eyes: Eyes, temperature: float, device: torch.device) -> None:
+        self._eyes, self._temperature, self._device = eyes.eval(), temperature, device
+        eyes.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.sight = eyes.sight
+        self.arrays: Mapping[str, Array] = {}
+
+    @torch.no_grad()
+    def __call__(self, world: DuckieWorld, envs: Array) -> Array:
+        encoder, parts = self._eyes.encoder, []
+        for first in range(0, len(envs), _CHUNK):
+            view = encoder.method.input
+            crops = world.render(envs[first : first + _CHUNK], rendering_of(view), encoder.frame_size, encoder.top)
+            parts.append(self._eyes(encoder(as_view(view, crops, self._device), self._temperature)))
+        return torch.cat(parts).cpu().numpy()

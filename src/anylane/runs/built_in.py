@@ -1,0 +1,102 @@
+"""The recipes that go by a name, and their presets."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from anylane.perception.methods import METHODS, Method
+
+Changes = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    summary: str
+    world: str
+    settings: Changes
+    """What it changes of the settings' defaults."""
+    presets: Mapping[str, Changes]
+    """Further changes."""
+    gpu_stages: Mapping[str, tuple[str, ...]]
+    """By preset, the stages that are large enough for a study to wait for a GPU."""
+
+
+# The layer sizes and budgets of Béres (2021), tables 4, 5 and 7
+_THESIS_PERCEPTION = {
+    "frames": 200_000 * 20,
+    "frame_size": (120, 160),
+    "channels": (64, 64, 64, 64),
+    "hidden": (),
+    "learning_rate": 1e-3,
+}
+_THESIS_CONTROL = {
+    "steps": 131_072,
+    "envs": 1,
+    "rollout": 2048,
+    "batch": 64,
+    "epochs": 10,
+    "learning_rate": 3e-4,
+    "discount": 0.96,
+    "exploration": (math.exp(-1.2), math.exp(-1.2)),
+}
+_SMOKE_PERCEPTION = {"frames": 4096, "batch": 32}
+
+_DUCKIE = BuiltIn(
+    "Supervised lane perception and a PPO controller, under all randomization",
+    world="duckie",
+    settings={"randomization": "all"},
+    gpu_stages={"thesis": ("perception",)},
+    presets={
+        "quick": {},
+        "thesis": {"episodes": 50, "perception": _THESIS_PERCEPTION, "control": _THESIS_CONTROL},
+        "smoke": {
+            "episodes": 2,
+            "perception": _SMOKE_PERCEPTION,
+            "control": {"steps": 32_768, "envs": 256, "rollout": 16, "batch": 512},
+        },
+    },
+)
+
+# A variant as he built it: also table 6, plain layers, his labels and his reward
+_AS_PUBLISHED = {
+    "episodes": 50,
+    "perception": _THESIS_PERCEPTION
+    | {"style": "thesis", "scenes": 200_000, "batch": 64, "labels": "curvature", "latent": 8}
+    | {"decoder_channels": (64, 64, 64, 64)},
+    "control": _THESIS_CONTROL | {"style": "thesis", "actions": 0, "centring": 0, "alignment": 0, "smoothness": 0},
+}
+_SMOKE = {
+    "episodes": 2,
+    "perception": _SMOKE_PERCEPTION | {"frames": 512, "validation_scenes": 64},
+    "control": {"steps": 512, "envs": 16, "rollout": 16, "batch": 128},
+}
+_THROUGH_ENCODER = {"steps": 850_000, "envs": 128, "batch": 512, "epochs": 4}
+_FROM_PIXELS = {"steps": 800_000, "envs": 64, "batch": 256, "learning_rate": 1e-3}
+
+
+def _variant(name: str, method: Method) -> BuiltIn:
+    views = 1 + bool(method.invariance)
+    perception: dict[str, Any] = {"method": name, "precision": "auto"}
+    if method.is_supervised:
+        perception |= {"labels": "both", "frames": 560_000 // views}
+        summary = f"Supervised on {method.input} frames"
+    elif method.target:
+        perception |= {"frames": 640_000 // (views + 1), "learning_rate": 2e-3}
+        summary = f"Autoencoder from {method.input}{' and real' * method.mixes_real} to {method.target} frames"
+    else:
+        perception |= {"hidden": (), "latent": 64}
+        summary = f"PPO from the pixels of {method.input} frames"
+    is_modular = method.loss != "none"
+    control = {"sensor": "camera", "history": "stack", **(_THROUGH_ENCODER if is_modular else _FROM_PIXELS)}
+    randomization = "visual" if "randomized" in method.views else "none"
+    return BuiltIn(
+        summary + f", invariant to {method.invariance} ones" * bool(method.invariance),
+        world="duckie",
+        settings={"randomization": randomization, "perception": perception, "control": control},
+        presets={"quick": {}, "thesis": _AS_PUBLISHED, "smoke": _SMOKE},
+        gpu_stages={"thesis": ("perception",) if is_modular else ("control",)},
+    )
+
+
+RECIPES = {name: _DUCKIE if name == "duckie" else _variant(name, method) for name, method in METHODS.items()}

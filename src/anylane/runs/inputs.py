@@ -1,0 +1,40 @@
+"""The outside data that a training reads. A run stores fingerprints of it, and never its paths."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from anylane.common.errors import UserError
+from anylane.common.files import digest
+from anylane.datasets.recordings import recordings
+from anylane.datasets.stored import HEADER_NAME, Dataset
+from anylane.perception.methods import METHODS
+from anylane.runs.recipes import Recipe
+
+
+class Inputs(NamedTuple):
+    real: Path | None = None
+    dataset: Path | None = None
+
+    @classmethod
+    def of(cls, real: str | os.PathLike[str] | None, dataset: str | os.PathLike[str] | None) -> "Inputs":
+        return cls(*(None if each is None else Path(each).expanduser().absolute() for each in (real, dataset)))
+
+    def bound(self, recipe: Recipe) -> Recipe:
+        """The recipe with these inputs' fingerprints, if it can train on them."""
+        method, data = METHODS[recipe.perception.method], {}
+        if method.mixes_real and not self.real:
+            raise UserError(
+                f"{recipe.perception.method} trains on real frames too; "
+                "give --real PATH, with pictures, videos or ROS bags from a robot's camera"
+            )
+        if "dataset" in recipe.data and not self.dataset:
+            raise UserError("these settings were trained on a dataset; give --dataset, or remove `data` from the file")
+        if "perception" not in recipe.stages and any(self):
+            raise UserError(f"{recipe.perception.method} learns only by driving, so it takes no --real or --dataset")
+        if self.real:
+            data["real"] = digest(("", file) for file in recordings(self.real))
+        if self.dataset:
+            Dataset(self.dataset).check_usable(recipe.perception.frame_size)
+            data["dataset"] = digest([("", self.dataset / HEADER_NAME)])
+        return recipe.model_copy(update={"data": data})
