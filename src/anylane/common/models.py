@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, model_validator
 
 from anylane.common.errors import match_keys
 
@@ -18,3 +18,12 @@ class Model(BaseModel):
         if not isinstance(data, dict):
             return data
         return match_keys(data, (field.alias or name for name, field in cls.model_fields.items()))
+
+
+def readable_version(newest: int) -> AfterValidator:
+    def check(version: int) -> int:
+        if version != newest:
+            raise ValueError(f"is {version}, and this anylane reads {newest}; a higher one needs an upgrade")
+        return version
+
+    return AfterValidator(check)

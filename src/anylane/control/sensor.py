@@ -12,8 +12,8 @@ import numpy as np
 from anylane.common.compiled import Array, kernel
 from anylane.control.controller import Sight
 from anylane.randomization.streams import random_normal, random_uniform, stream
+from anylane.worlds.duckie.columns import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
 from anylane.worlds.duckie.estimate import LABELS, SCALES
-from anylane.worlds.duckie.motion import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
 from anylane.worlds.duckie.world import DuckieWorld
 
 # Deviations by source: sideways shift (m), turn (rad), misjudged distance (share), then each estimate alone (its unit)

@@ -13,7 +13,7 @@ from anylane.control.sensor import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.vec_env import BatchVecEnv
 from anylane.worlds.drive import steering_to_duties
-from anylane.worlds.duckie import estimate, motion
+from anylane.worlds.duckie import columns, estimate
 from anylane.worlds.duckie.parameters import DYNAMICS
 from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.environments import Episodes
@@ -21,7 +21,7 @@ from anylane.worlds.environments import Episodes
 _SURVIVAL_BONUS = 1.0  # so that no penalty makes leaving the lane pay
 # The centring penalty steepens with the offset, since it is the rare wide turn that ends an episode.
 _CENTRE_WIDTH, _FAR_OFFSET = 0.04, 0.1  # m
-_TRUE_COLUMNS = np.array([*estimate.COLUMNS, motion.SPEED, motion.TURN_RATE])
+_TRUE_COLUMNS = np.array([*estimate.COLUMNS, columns.SPEED, columns.TURN_RATE])
 _TRUE_SCALES = np.array([*estimate.SCALES, 0.3, 1.5], np.float32)
 _SENSES = {"dt": ["dt"], "wheel_speeds": ["left_speed", "right_speed"]}  # as fields of a robot
 
@@ -60,7 +60,7 @@ class SteeringTask(BatchVecEnv):
         world, settings, steering = self.world, self._settings, self._actions
         speed, failed, timed_out = world.step(world.all, np.concatenate(steering_to_duties(steering), axis=1))
         is_tuned = settings.style == "tuned"
-        offset, angle = abs(world.labels[:, motion.OFFSET]), abs(world.labels[:, motion.ANGLE])
+        offset, angle = abs(world.labels[:, columns.OFFSET]), abs(world.labels[:, columns.ANGLE])
         reward = (
             speed
             + _SURVIVAL_BONUS * is_tuned

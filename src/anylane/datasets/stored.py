@@ -8,16 +8,16 @@ import zlib
 from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 import yaml
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.common.files import read_yaml, write_atomically
-from anylane.common.models import Model
+from anylane.common.models import Model, readable_version
 from anylane.datasets.scenes import Batch, Shape
 
 FORMAT_VERSION = 1
@@ -29,7 +29,7 @@ SPLITS: tuple[Split, ...] = get_args(Split)
 class Header(Model):
     """All that decides a dataset's content."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: Annotated[int, readable_version(FORMAT_VERSION)] = FORMAT_VERSION
     world: str
     on: Literal["own", "official"]
     seed: int = Field(ge=0, lt=2**63)
@@ -41,13 +41,6 @@ class Header(Model):
     validation_maps: list[str]
     shard_scenes: PositiveInt
     randomization: dict[str, Any]
-
-    @field_validator("format_version")
-    @classmethod
-    def _is_readable(cls, version: int) -> int:
-        if version != FORMAT_VERSION:
-            raise ValueError(f"is {version}, and this anylane reads {FORMAT_VERSION}; a higher one needs an upgrade")
-        return version
 
     def shard_sizes(self, split: Split) -> list[int]:
         count = self.scenes if split == "train" else self.validation_scenes

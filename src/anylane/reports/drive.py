@@ -16,7 +16,7 @@ from anylane.randomization.settings import Layers
 from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import draw_estimate
 from anylane.worlds.duckie import estimate
-from anylane.worlds.duckie.motion import LOOKAHEAD
+from anylane.worlds.duckie.columns import LOOKAHEAD
 from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from anylane.common.compiled import Array, Record
-from anylane.worlds.duckie.motion import LOOKAHEAD
+from anylane.worlds.duckie.columns import LOOKAHEAD
 from anylane.worlds.duckie.render.camera import make_camera, project
 from anylane.worlds.duckie.render.shading import add_scaled, dot
 

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from anylane.bridges.duckietown import check_official
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside, read_yaml
-from anylane.common.models import Model
+from anylane.common.models import Model, readable_version
 from anylane.control.settings import ControlSettings
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
@@ -28,7 +27,7 @@ STAGES = ("perception", "control")
 class Recipe(Model):
     """Fully resolved, as `config.yaml` stores it."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: Annotated[int, readable_version(FORMAT_VERSION)] = FORMAT_VERSION
     recipe: str
     preset: Preset
     world: str
@@ -44,13 +43,6 @@ class Recipe(Model):
     combined: tuple[str, str] | None = None
     """The runs that its perception and its controller were taken from."""
     randomization: dict[str, Any]
-
-    @field_validator("format_version")
-    @classmethod
-    def _is_readable(cls, version: int) -> int:
-        if version != FORMAT_VERSION:
-            raise ValueError(f"is {version}, and this anylane reads {FORMAT_VERSION}; a higher one needs an upgrade")
-        return version
 
     @property
     def title(self) -> str:
@@ -76,6 +68,8 @@ class Recipe(Model):
         """Refuse sections that do not fit each other, and settings that would do nothing."""
         self.ranges.check_effect()
         if self.on == "official":
+            from anylane.bridges.duckietown import check_official  # loads Numba, which --help must not wait for
+
             check_official(self.ranges)
         name, control = self.perception.method, self.control
         method, given = METHODS[name], self.perception.labels

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from anylane.worlds.duckie.motion import ANGLE, CURVATURE, FIRST_POINT, LOOKAHEAD, OFFSET
+from anylane.worlds.duckie.columns import ANGLE, CURVATURE, FIRST_POINT, LOOKAHEAD, OFFSET
 
 # Offset, angle, how far to the right each look-ahead point is, and curvature
 COLUMNS = np.array([OFFSET, ANGLE, *(FIRST_POINT + 2 * point + 1 for point in range(len(LOOKAHEAD))), CURVATURE])

@@ -8,12 +8,8 @@ from anylane.common.compiled import Array, Record, device, kernel
 from anylane.randomization.streams import random_uniform, stream
 from anylane.worlds import drive
 from anylane.worlds.duckie.atlas import STRAIGHT
+from anylane.worlds.duckie.columns import ANGLE, CURVATURE, FIRST_POINT, LABELS, LOOKAHEAD, OFFSET, SPEED, TURN_RATE
 from anylane.worlds.duckie.lanes import follow, locate, point_on_route
-
-LOOKAHEAD = (0.1, 0.2, 0.3, 0.45, 0.6)  # m along the route
-# Columns of a row of labels. After them comes (forward, right) of each look-ahead point, as seen from the robot.
-OFFSET, ANGLE, CURVATURE, SPEED, TURN_RATE, FIRST_POINT = range(6)
-LABELS = FIRST_POINT + 2 * len(LOOKAHEAD)
 
 ENDINGS = ("running", "off_lane", "off_road", "collision", "stalled")
 RUNNING, OFF_LANE, OFF_ROAD, COLLISION, STALLED = range(len(ENDINGS))

@@ -15,7 +15,7 @@ from anylane.randomization.settings import Layers
 from anylane.worlds import EPISODE_STEPS
 from anylane.worlds.base import World
 from anylane.worlds.drive import steering_to_duties
-from anylane.worlds.duckie import motion
+from anylane.worlds.duckie import columns, motion
 from anylane.worlds.duckie.atlas import Atlas
 from anylane.worlds.duckie.generator import generate_town
 from anylane.worlds.duckie.map_files import load_map
@@ -59,7 +59,7 @@ class DuckieWorld(World):
         self._observation = match_name(observation, (*RENDERINGS, "state"), "observation")
         self.action_space = spaces.Box(-1, 1, (1 if self._steers else 2,), np.float32)
         if self._observation == "state":
-            self.observation_space = spaces.Box(-1000, 1000, (motion.LABELS,), np.float32)
+            self.observation_space = spaces.Box(-1000, 1000, (columns.LABELS,), np.float32)
         else:
             self.observation_space = spaces.Box(0, 255, (*self.size, 3), np.uint8)
 
@@ -73,7 +73,7 @@ class DuckieWorld(World):
         self._renderer = Renderer(self.atlas)
 
         self.robots = np.zeros(num_envs, motion.ROBOT)
-        self.labels = np.zeros((num_envs, motion.LABELS), np.float32)
+        self.labels = np.zeros((num_envs, columns.LABELS), np.float32)
         self.seen = np.zeros_like(self.labels)
         """The labels of the latest frame, which are older than `labels` when frames are late or dropped."""
         self._frames = np.zeros(num_envs, np.int64)
@@ -99,12 +99,12 @@ class DuckieWorld(World):
     def truth(self) -> dict[str, Array]:
         labels, robots = self.labels.copy(), self.robots.copy()
         return {
-            "offset": labels[:, motion.OFFSET],
-            "angle": labels[:, motion.ANGLE],
-            "curvature": labels[:, motion.CURVATURE],
-            "speed": labels[:, motion.SPEED],
-            "turn_rate": labels[:, motion.TURN_RATE],
-            "lookahead": labels[:, motion.FIRST_POINT :].reshape(self.num_envs, -1, 2),
+            "offset": labels[:, columns.OFFSET],
+            "angle": labels[:, columns.ANGLE],
+            "curvature": labels[:, columns.CURVATURE],
+            "speed": labels[:, columns.SPEED],
+            "turn_rate": labels[:, columns.TURN_RATE],
+            "lookahead": labels[:, columns.FIRST_POINT :].reshape(self.num_envs, -1, 2),
             "x": robots["x"],
             "z": robots["z"],
             "heading": math.pi - (math.pi - robots["heading"]) % math.tau,
