@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import tyro
 from rich.table import Table
 
+from anylane.bridges import Simulator
 from anylane.cli.flags import OutFlag, RandomizationFlag, RepeatedFlag, given, optional_flags, pairs, unless_given
 from anylane.cli.tables import print_figures, print_metrics, print_parameters, print_table
 from anylane.common.errors import UserError
@@ -30,7 +31,7 @@ def train(
     seed: Annotated[int | None, unless_given("0")] = None,
     out: OutFlag = None,
     resume: bool = False,
-    on: Annotated[Literal["own", "official"] | None, unless_given("own")] = None,
+    on: Annotated[Simulator | None, unless_given("own")] = None,
     randomization: RandomizationFlag,
     real: Annotated[Path | None, unless_given("none", "PATH")] = None,
     dataset: Annotated[Path | None, unless_given("a stream of fresh scenes", "DIR")] = None,
@@ -102,7 +103,7 @@ def evaluate(
     run: Annotated[Path, tyro.conf.arg(metavar="RUN")],
     /,
     *,
-    on: Literal["own", "official"] = "own",
+    on: Simulator = "own",
     map: RepeatedFlag,
     town_seed: Annotated[int | None, unless_given("held-out towns")] = None,
     randomization: RandomizationFlag,
@@ -216,7 +217,7 @@ def collect(
     *,
     scenes: Annotated[int | None, unless_given("20000")] = None,
     validation_scenes: Annotated[int | None, unless_given("a tenth as many")] = None,
-    on: Annotated[Literal["own", "official"] | None, unless_given("own")] = None,
+    on: Annotated[Simulator | None, unless_given("own")] = None,
     map: RepeatedFlag,
     validation_map: RepeatedFlag,
     randomization: RandomizationFlag,

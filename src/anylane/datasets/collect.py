@@ -6,15 +6,17 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from anylane.bridges import Simulator, match_simulator
 from anylane.bridges.duckietown import THESIS_MAPS, check_official
-from anylane.common.errors import UserError, match_name, within
+from anylane.common.errors import UserError, within
 from anylane.common.files import locked, new_folder
 from anylane.common.progress import progress_bars
 from anylane.common.workers import Workers, job_count
+from anylane.datasets.frame_shape import check_camera_shape
 from anylane.datasets.scenes import OTHER_MAPS, RENDERINGS, Shape, Stream, validation_stream
 from anylane.datasets.stored import HEADER_NAME, Dataset, Header, Split
 from anylane.randomization.settings import Layers, Randomization
@@ -35,7 +37,7 @@ def collect(
     *,
     scenes: int | None = None,
     validation_scenes: int | None = None,
-    on: Literal["own", "official"] | None = None,
+    on: Simulator | None = None,
     map: Maps | None = None,
     validation_map: Maps | None = None,
     randomization: Layers = None,
@@ -59,11 +61,11 @@ def collect(
         "world": find_world(world).name,
         "scenes": scenes,
         "validation_scenes": validation_scenes,
-        "on": on and match_name(on, ("own", "official"), "simulator"),
+        "on": on and match_simulator(on),
         "maps": _names(map) if map else None,
         "validation_maps": _names(validation_map) if validation_map else None,
         "randomization": _ranges("visual").overlay(randomization).written() if randomization else None,
-        "size": size and checked_size(size),
+        "size": size and check_camera_shape(checked_size(size)),
         "seed": seed,
     }
     given, jobs = {name: value for name, value in given.items() if value is not None}, job_count(jobs)
@@ -102,8 +104,6 @@ def _new_header(given: dict[str, Any]) -> Header:
     }
     with within("settings"):
         header = Header.model_validate(usual | given)
-    if 4 * size[0] != 3 * size[1]:
-        raise UserError(f"{size[0]} x {size[1]} is not the camera's shape; use 3 to 4, as in 48 x 64 or 120 x 160")
     _ranges(header.randomization).check_effect()
     if is_official:
         check_official(_ranges(header.randomization))

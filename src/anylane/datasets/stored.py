@@ -14,6 +14,7 @@ import numpy as np
 import yaml
 from pydantic import Field, PositiveInt
 
+from anylane.bridges import Simulator
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.common.files import read_yaml, write_atomically
@@ -31,7 +32,7 @@ class Header(Model):
 
     format_version: Annotated[int, readable_version(FORMAT_VERSION)] = FORMAT_VERSION
     world: str
-    on: Literal["own", "official"]
+    on: Simulator
     seed: int = Field(ge=0, lt=2**63)
     size: tuple[int, int]
     scenes: int = Field(ge=1, le=10**8)

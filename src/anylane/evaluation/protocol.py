@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from anylane.bridges.duckietown import THESIS_MAPS, OfficialDuckieWorld, check_official
+from anylane.bridges import Simulator, match_simulator
+from anylane.bridges.duckietown import THESIS_MAPS, MapName, OfficialDuckieWorld, check_official
 from anylane.common.compiled import Array
-from anylane.common.errors import UserError, check_range, match_name
+from anylane.common.errors import UserError, check_range
 from anylane.common.progress import progress_bars
 from anylane.evaluation.metrics import Metrics, measure
 from anylane.evaluation.policies import Driving, FilePolicy, make_policy
@@ -21,8 +22,6 @@ from anylane.randomization.streams import derive_seed, episode_keys
 from anylane.worlds import EPISODE_STEPS
 from anylane.worlds.duckie.map_files import load_map
 from anylane.worlds.duckie.world import DuckieWorld, checked_size
-
-MapName = str | os.PathLike[str]
 
 # Apart from the towns and episodes that small seeds give, which are the ones that users train on
 HELD_OUT_TOWNS = derive_seed(0, "evaluation towns")
@@ -49,7 +48,7 @@ class Evaluation:
 def evaluate(
     driver: Driving,
     *,
-    on: Literal["own", "official"] = "own",
+    on: Simulator = "own",
     map: MapName | Sequence[MapName] | None = None,
     town_seed: int | None = None,
     randomization: Layers = "none",
@@ -122,7 +121,7 @@ def check_test(
     size: tuple[int, int] | None,
 ) -> tuple[bool, Sequence[MapName | None], Randomization]:
     """Refuses what could not be driven. Returns whether the simulator is the official one, the maps and the ranges."""
-    is_official = match_name(on, ("own", "official"), "simulator") == "official"
+    is_official = match_simulator(on) == "official"
     check_range("episodes", episodes, 1, 10**6)
     check_range("seed", seed, 0, 2**63)
     if size is not None:

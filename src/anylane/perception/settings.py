@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from anylane.common.errors import match_name
 from anylane.common.models import Model
+from anylane.datasets.frame_shape import check_camera_shape
 from anylane.perception.methods import METHODS
 from anylane.worlds.duckie.estimate import Labels
 
@@ -30,7 +31,7 @@ class PerceptionSettings(Model):
     """What a supervised method estimates besides offset and angle."""
     latent: int = Field(32, ge=2, le=1024)
     """Dimensions of an autoencoder's code, or of the features that a controller makes of pixels."""
-    frame_size: tuple[_Side, _Side] = (48, 64)
+    frame_size: Annotated[tuple[_Side, _Side], AfterValidator(check_camera_shape)] = (48, 64)
     """Height and width of the driver's frame, as 3 to 4. The network sees its lower two thirds."""
     channels: tuple[_Width, ...] = Field((16, 32, 64, 64), min_length=1, max_length=8)
     """Of the convolutions, each of which halves the frame."""
@@ -58,10 +59,3 @@ class PerceptionSettings(Model):
     @classmethod
     def _is_known(cls, name: object) -> str:
         return match_name(name, METHODS, "method")
-
-    @field_validator("frame_size")
-    @classmethod
-    def _has_the_cameras_shape(cls, size: tuple[int, int]) -> tuple[int, int]:
-        if 4 * size[0] != 3 * size[1]:
-            raise ValueError(f"{size[0]} x {size[1]} is not the camera's shape; use 3 to 4, as in 48 x 64 or 120 x 160")
-        return size

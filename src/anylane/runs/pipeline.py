@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from rich.progress import Progress, TaskID
 
+from anylane.bridges import Simulator
 from anylane.common.errors import UserError, match_name
 from anylane.common.files import locked, new_folder
 from anylane.common.processes import Child
@@ -27,7 +28,7 @@ def train(
     seed: int | None = None,
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
-    on: Literal["own", "official"] | None = None,
+    on: Simulator | None = None,
     randomization: Layers = None,
     real: str | os.PathLike[str] | None = None,
     dataset: str | os.PathLike[str] | None = None,

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
+from anylane.bridges import Simulator, match_simulator
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside, read_yaml
 from anylane.common.models import Model, readable_version
@@ -32,7 +33,7 @@ class Recipe(Model):
     preset: Preset
     world: str
     seed: int = Field(0, ge=0, lt=2**63)
-    on: Literal["own", "official"] = "own"
+    on: Simulator = "own"
     """The simulator that it trains in."""
     episodes: int = Field(16, ge=1, le=10**6)
     """For each condition of the closing evaluation."""
@@ -109,7 +110,7 @@ class Recipe(Model):
             elif name == "world":
                 fields[name] = find_world(str(value)).name
             elif name == "on":
-                fields[name] = match_name(value, ("own", "official"), "simulator")
+                fields[name] = match_simulator(value)
             elif name in STAGES:
                 with within(name):
                     fields[name] |= match_keys(value, fields[name])

@@ -4,12 +4,12 @@ import json
 import os
 from collections.abc import Sequence
 
+from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range, match_name
 from anylane.common.files import new_folder, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import job_count
 from anylane.evaluation.policies import Driving
-from anylane.evaluation.protocol import MapName
 from anylane.randomization.settings import Layers, Randomization
 from anylane.reports.stress_page import stress_page
 from anylane.runs.folder import Run

@@ -2,10 +2,11 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from anylane.bridges import Simulator, match_simulator
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import read_yaml
 from anylane.common.models import Model
@@ -62,9 +63,7 @@ class Published(Model):
 class Condition(Model):
     """The arguments of `anylane.evaluate`."""
 
-    on: Annotated[
-        Literal["own", "official"], BeforeValidator(lambda on: match_name(on, ("own", "official"), "simulator"))
-    ] = "own"
+    on: Annotated[Simulator, BeforeValidator(match_simulator)] = "own"
     map: Annotated[list[Path | _Text], BeforeValidator(listed)] = []
     town_seed: _Seed | None = None
     randomization: Any = "none"

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from anylane.bridges.duckietown import MapName
 from anylane.common.compiled import Array
 from anylane.evaluation.metrics import measure
 from anylane.evaluation.policies import Driving, FilePolicy, make_policy
-from anylane.evaluation.protocol import HELD_OUT_TOWNS, MapName, held_out_keys
+from anylane.evaluation.protocol import HELD_OUT_TOWNS, held_out_keys
 from anylane.evaluation.rollout import Trajectory, drive
 from anylane.randomization.settings import Randomization
 from anylane.sweeps.ruler import Ruler
