@@ -31,7 +31,7 @@ def official() -> Stepper:
         server.open(str(find_map(MAP)), SIZE, visual=False, dynamics=False)
 
     def step() -> int:
-        server.step(0.05, -0.05)  # turning on the spot, so that it draws every direction
+        server.simulator.step(np.array([0.05, -0.05]))  # turning on the spot, so that it draws every direction
         return 1
 
     return step

@@ -10,9 +10,9 @@ from torch.nn.functional import conv2d, interpolate
 
 from anylane.datasets.scenes import RENDERINGS, Batch, Shape, Stream
 from anylane.perception import examples, trainer
+from anylane.perception.decoders import UpConv
 from anylane.perception.encoder import make_encoder
 from anylane.perception.examples import Examples, make_examples
-from anylane.perception.layers import UpConv
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
 from anylane.runs.recipes import resolve
@@ -31,7 +31,7 @@ def scenes():
 
 
 def calibrated(method, scenes, **settings):
-    encoder = make_encoder(PerceptionSettings(method=method, style="thesis", **settings))
+    encoder = make_encoder(PerceptionSettings(method=method, style="thesis", decoder=(16, 8), **settings))
     encoder.calibrate([shown := make_examples(METHODS[method], scenes, None, CPU)])
     return encoder, shown
 
@@ -74,6 +74,19 @@ def test_the_decoder_starts_at_the_mean_colour_and_a_constant_pixel_is_safe():
     assert encoder.decoder(torch.zeros(1, 32)).mean(dim=(0, 1, 2)).tolist() == pytest.approx([0, 0.2, 1], abs=0.02)
     encoder.loss(shown)[0].backward()
     assert all(weight.grad.isfinite().all() for weight in encoder.parameters())
+
+
+def test_a_sketch_keeps_a_thin_line_whole_and_drops_the_light():
+    decoder = make_encoder(PerceptionSettings(method="vae-rnd")).decoder
+    frames = torch.full((2, 32, 64, 3), 20.0)
+    frames[:, 10] = 102
+    frames[1] = 2 * (frames[1] + 6) - 6  # twice the light
+    plain, lines = (decoder.target(frames, is_randomized) for is_randomized in (False, True))
+    assert plain[0, :, 7, 0].tolist() == pytest.approx([20 / 255] * 5 + [0.4] + [20 / 255] * 10)
+    assert (lines[0, :, 7, 0] > 0.01).nonzero().ravel().tolist() == [5]
+    torch.testing.assert_close(lines[0], lines[1])
+    decoder.start_at(torch.tensor([0.1, 0.5, 0.8]))
+    assert decoder(torch.zeros(1, 32)).mean(dim=(0, 1, 2)).tolist() == pytest.approx([0.1, 0.5, 0.8], abs=0.01)
 
 
 def test_latents_have_unit_length_and_a_temperature_scales_their_noise(scenes):

@@ -88,6 +88,13 @@ def test_the_file_agrees_with_torch(runs, name):
     assert b"decoder" not in runs[name].driver_file.read_bytes()
 
 
+def test_a_damaged_real_file_is_named_before_a_run_is_begun(tmp_path):
+    (tmp_path / "cut.png").write_bytes(b"\x89PNG")
+    with pytest.raises(anylane.UserError, match=r"cut\.png"):
+        anylane.train("vae-real", real=tmp_path / "cut.png", out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
 def test_an_autoencoders_report_has_its_pictures_and_no_path(runs, real):
     run = runs["vae-real"]
     for heading in ("Reconstructions of real frames", "Samples", "The latent space", "Real KL (nats/dim)"):

@@ -118,12 +118,13 @@ class OfficialDuckieWorld(DuckieWorld):
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         if rendering == "top_down":
             return super()._draw(envs, rendering, size, top)
-        if rendering != self._rendering or size[0] > self.size[0]:
+        if rendering != self._observation or size[0] > self.size[0]:
             raise UserError("the official simulator gives only the frames that it was made for, and no larger")
         return np.stack([area_resize(self._pictures[env], size)[top:] for env in envs])
 
     def _call(self, envs: Array, method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
-        is_segmented = self._rendering == "segmented"
+        is_blind = self._observation == "state" and method == "step"
+        is_segmented = None if is_blind else self._rendering == "segmented"
         return _call([self._workers[env] for env in envs], method, [(*each, is_segmented) for each in arguments])
 
 

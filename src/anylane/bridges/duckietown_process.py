@@ -52,7 +52,7 @@ def _own_map_first(find_resource: Any) -> Any:
 
 class Server:
     def open(self, map_path: str, size: tuple[int, int], visual: bool, dynamics: bool) -> None:
-        self._simulator = _import_simulator()(
+        self.simulator = _import_simulator()(
             f"@{map_path}",
             max_steps=sys.maxsize,
             camera_height=size[0],
@@ -63,7 +63,7 @@ class Server:
         )
 
     def reset(self, seed: int, x: float, z: float, heading: float, segment: bool = False) -> Any:
-        simulator, size = self._simulator, self._simulator.road_tile_size
+        simulator, size = self.simulator, self.simulator.road_tile_size
         # A pose may lie just off the map, where there is no tile.
         column = min(max(int(x // size), 0), simulator.grid_width - 1)
         row = min(max(int(z // size), 0), simulator.grid_height - 1)
@@ -75,15 +75,20 @@ class Server:
             frame = simulator.reset(segment)
         return frame
 
-    def step(self, left: float, right: float, segment: bool = False) -> tuple[Any, float, float, float, bool]:
-        frame, _, done, _ = self._simulator.step(np.array([left, right]))
-        x, _, z = self._simulator.cur_pos
-        frame = self._simulator.render_obs(segment) if segment else frame
-        return frame, float(x), float(z), float(self._simulator.cur_angle), done
+    def step(self, left: float, right: float, segment: bool | None = False) -> tuple[Any, float, float, float, bool]:
+        """Its own `step` without the reward, which nothing reads. With `segment` None, no frame is drawn either."""
+        simulator = self.simulator
+        simulator.update_physics(np.clip([left, right], -1, 1))
+        frame, (x, _, z) = 0 if segment is None else simulator.render_obs(segment), simulator.cur_pos
+        is_invalid = not simulator._valid_pose(simulator.cur_pos, simulator.cur_angle)
+        return frame, float(x), float(z), float(simulator.cur_angle), is_invalid
 
 
 _server = Server()
 
 
 def serve(method: str, *arguments: Any) -> Any:
+    import pyglet
+
+    pyglet.options["debug_gl"] = False  # checking every call of OpenGL takes a quarter of a frame's time
     return getattr(_server, method)(*arguments)

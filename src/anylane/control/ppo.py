@@ -21,14 +21,14 @@ from anylane.worlds.duckie.world import DuckieWorld
 
 
 class _Networks(nn.Module):
-    """The actor sees the controller's features. A tuned critic also sees the truth, and then needs no pixels."""
+    """The actor sees the controller's features. A tuned critic sees the truth, and nothing of a camera's frames."""
 
     def __init__(self, settings: ControlSettings, sight: Sight, task: SteeringTask) -> None:
         super().__init__()
         history, size = task.history, task.observations.shape[1]
         self.actor, self._features = actor_layers(settings, sight, history), slice(history.feature_size)
         if settings.style == "tuned":
-            first = history.frames * sight.size if sight.reader else 0
+            first = history.frames * sight.size if settings.sensor == "camera" else 0
             self.critic, self._known = hidden_layers(settings, size - first), slice(first, None)
         else:
             self.critic, self._known = actor_layers(settings, sight, history), self._features
@@ -73,7 +73,7 @@ class ControlTrainer(Trainer):
             batch_size=min(settings.batch, self._round_steps),
             n_epochs=settings.epochs,
             gamma=settings.discount,
-            gae_lambda=0.9 if settings.style == "tuned" else 0.95,
+            gae_lambda=settings.gae_lambda,
             policy_kwargs={"networks": lambda: _Networks(settings, sensor.sight, self._task)},
             device=device,
         )

@@ -37,6 +37,8 @@ class ControlSettings(Model):
     """At the start."""
     discount: float = Field(0.96, gt=0, lt=1)
     """For each step."""
+    gae_lambda: float = Field(0.9, ge=0, le=1)
+    """How far advantages follow the rewards that came, rather than the critic."""
     width: int = Field(64, ge=1, le=1024)
     """Of the two hidden layers."""
     exploration: tuple[PositiveFloat, PositiveFloat] = (0.25, 0.06)

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize, smooth_l1_loss
 
+from anylane.perception.decoders import make_decoder
 from anylane.perception.examples import Examples
-from anylane.perception.layers import ConvNet, Decoder, local_contrast, scale_pixels
+from anylane.perception.layers import ConvNet, scale_pixels
 from anylane.perception.losses import Gaussian, divergence, reconstruction_error
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
@@ -96,15 +97,13 @@ class LaneEncoder(Encoder):
 class Autoencoder(Encoder):
     """Its representation is the latent's direction."""
 
-    mean_frame: Tensor
     variance_frame: Tensor
 
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
         self.size = settings.latent
-        self.layers, self.decoder = ConvNet(settings, 2 * self.size), Decoder(settings)
-        self.register_buffer("mean_frame", torch.zeros(*settings.crop_size, 3))
-        self.register_buffer("variance_frame", torch.ones(*settings.crop_size, 3))
+        self.layers, self.decoder = ConvNet(settings, 2 * self.size), make_decoder(settings)
+        self.register_buffer("variance_frame", torch.ones(*self.decoder.size, 3))
 
     def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
         posterior = self.posterior(crops)
@@ -116,7 +115,6 @@ class Autoencoder(Encoder):
 
     def calibrate(self, examples: Iterable[Examples]) -> None:
         mean, variance = _moments(map(self.target, examples))
-        self.mean_frame.copy_(mean)
         self.variance_frame.copy_(variance)
         self.decoder.start_at(mean.mean(dim=(0, 1)))
 
@@ -136,10 +134,7 @@ class Autoencoder(Encoder):
 
     def target(self, examples: Examples) -> Tensor:
         assert self.method.target
-        frames = examples.frames[self.method.target]
-        if self.method.target == "randomized" and self.settings.style == "tuned":
-            return local_contrast(frames)
-        return frames / 255
+        return self.decoder.target(examples.frames[self.method.target], self.method.target == "randomized")
 
 
 def make_encoder(settings: PerceptionSettings) -> Encoder:

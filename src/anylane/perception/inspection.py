@@ -1,11 +1,11 @@
 """What a trained encoder makes of scenes that it never saw, and of real frames: figures and pictures."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import interpolate
 
 from anylane.common.compiled import Array
 from anylane.datasets.scenes import Scenes
@@ -43,9 +43,9 @@ def inspect(encoder: Encoder, scenes: Scenes, batches: int, real: Array | None) 
     if not isinstance(encoder, Autoencoder):
         return result
 
-    assert method.target
     camera = torch.cat([torch.from_numpy(batch.frames["randomized"]) for batch in drawn])
-    result.sheets["reconstructions"] = _reconstructions(encoder, _spread(camera), _spread(views[method.target]))
+    targets = _enlarge(encoder, _spread(torch.cat([encoder.target(each) for each in examples])))
+    result.sheets["reconstructions"] = _reconstructions(encoder, _spread(camera), targets)
     kinds = {"simulated": camera}
     if real is not None:
         kinds["real"] = _spread(torch.from_numpy(real), min(len(real), _MOST_REAL))
@@ -80,12 +80,16 @@ def _moments_and_samples(frames: Tensor) -> Array:
     return torch.cat([mean[None], variance[None], _spread(frames, _COLUMNS - 2)]).byte().numpy()
 
 
-def _reconstructions(encoder: Autoencoder, frames: Tensor, *targets: Tensor) -> Array:
-    shown = [frames, *(target for target in targets if not torch.equal(target, frames))]
-    return np.stack([*(each.byte().numpy() for each in shown), _draw(encoder, encoder.posterior(frames).mean)])
+def _reconstructions(encoder: Autoencoder, frames: Tensor, *targets: Array) -> Array:
+    return np.stack([frames.numpy(), *targets, _draw(encoder, encoder.posterior(frames).mean)])
 
 
 def _draw(encoder: Autoencoder, latents: Tensor) -> Array:
-    *shape, size = latents.shape
-    frames = encoder.decoder(latents.reshape(math.prod(shape), size))
-    return (255 * frames).round().byte().unflatten(0, shape).numpy()
+    pictures = _enlarge(encoder, encoder.decoder(latents.flatten(end_dim=-2)))
+    return pictures.reshape(*latents.shape[:-1], *pictures.shape[1:])
+
+
+def _enlarge(encoder: Autoencoder, pictures: Tensor) -> Array:
+    """To the size and the levels of a frame."""
+    planes = interpolate(pictures.permute(0, 3, 1, 2), encoder.settings.crop_size)
+    return (255 * planes).round().byte().permute(0, 2, 3, 1).numpy()

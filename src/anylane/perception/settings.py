@@ -20,7 +20,7 @@ class PerceptionSettings(Model):
     method: str = "duckie"
     """What it is shown and what it must give, by the name of a recipe."""
     style: Literal["tuned", "thesis"] = "tuned"
-    """Tuned discounts the light, normalizes batches and schedules the learning rate."""
+    """Tuned discounts the light, normalizes batches, decodes sketches and schedules the learning rate."""
     frames: int = Field(460_000, ge=1)
     """Scenes to train on, counting repeats."""
     scenes: int | None = Field(None, ge=1)
@@ -37,8 +37,8 @@ class PerceptionSettings(Model):
     """Of the convolutions, each of which halves the frame."""
     hidden: tuple[_Width, ...] = Field((128, 128), max_length=8)
     """Widths of the dense layers after them."""
-    decoder_channels: tuple[_Width, ...] = Field((64, 32, 16, 8), min_length=1, max_length=8)
-    """Of an autoencoder, before each doubling of the picture."""
+    decoder: tuple[_Width, ...] = Field((256, 256), min_length=1, max_length=8)
+    """An autoencoder's dense layers or, in the thesis's style, its channels before each doubling of the picture."""
     precision: Literal["auto", "float32"] = "float32"
     """Auto trains in bfloat16 on a CPU that has it."""
     batch: int = Field(128, ge=2, le=4096)

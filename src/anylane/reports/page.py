@@ -16,7 +16,7 @@ from anylane.reports.plots import curve_plot, histogram_plot
 SHEETS = {
     "estimates": ("Real frames", "With the estimated lane, drawn for a typical camera."),
     "views": ("What it trains on", "The mean, the variance and four samples. Rows: {views}."),
-    "reconstructions": ("Reconstructions", "Camera frames, their targets where those differ, and the decoder's."),
+    "reconstructions": ("Reconstructions", "Camera frames, their targets, and the decoder's."),
     "real": ("Reconstructions of real frames", "The frames, and the decoder's."),
     "samples": ("Samples", "Decoded from draws of the prior."),
     "latents": ("The latent space", "Along its two most informative dimensions, at even quantiles of the prior."),

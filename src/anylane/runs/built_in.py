@@ -38,6 +38,7 @@ _THESIS_CONTROL = {
     "epochs": 10,
     "learning_rate": 3e-4,
     "discount": 0.96,
+    "gae_lambda": 0.95,
     "exploration": (math.exp(-1.2), math.exp(-1.2)),
 }
 _SMOKE_PERCEPTION = {"frames": 4096, "batch": 32}
@@ -63,7 +64,7 @@ _AS_PUBLISHED = {
     "episodes": 50,
     "perception": _THESIS_PERCEPTION
     | {"style": "thesis", "scenes": 200_000, "batch": 64, "labels": "curvature", "latent": 8}
-    | {"decoder_channels": (64, 64, 64, 64)},
+    | {"decoder": (64, 64, 64, 64)},
     "control": _THESIS_CONTROL | {"style": "thesis", "actions": 0, "centring": 0, "alignment": 0, "smoothness": 0},
 }
 _SMOKE = {
@@ -71,24 +72,26 @@ _SMOKE = {
     "perception": _SMOKE_PERCEPTION | {"frames": 512, "validation_scenes": 64},
     "control": {"steps": 512, "envs": 16, "rollout": 16, "batch": 128},
 }
-_THROUGH_ENCODER = {"steps": 850_000, "envs": 128, "batch": 512, "epochs": 4}
-_FROM_PIXELS = {"steps": 800_000, "envs": 64, "batch": 256, "learning_rate": 1e-3}
+# Rendered steps are dear. A critic that knows the truth can be trusted far, and wide exploration finds the rare turns.
+_BY_CAMERA = {"sensor": "camera", "history": "stack", "gae_lambda": 0.5, "exploration": (0.35, 0.15), "smoothness": 0.2}
+_THROUGH_ENCODER = {"steps": 600_000, "envs": 128, "batch": 512, "epochs": 4}
+_FROM_PIXELS = {"steps": 400_000, "envs": 64, "batch": 256, "learning_rate": 1e-3}
 
 
 def _variant(name: str, method: Method) -> BuiltIn:
     views = 1 + bool(method.invariance)
     perception: dict[str, Any] = {"method": name, "precision": "auto"}
     if method.is_supervised:
-        perception |= {"labels": "both", "frames": 560_000 // views}
+        perception |= {"labels": "both", "frames": 360_000 // views}
         summary = f"Supervised on {method.input} frames"
     elif method.target:
-        perception |= {"frames": 640_000 // (views + 1), "learning_rate": 2e-3}
+        perception |= {"frames": 480_000 // (views + 1), "batch": 64, "hidden": (256,), "learning_rate": 2e-3}
         summary = f"Autoencoder from {method.input}{' and real' * method.mixes_real} to {method.target} frames"
     else:
         perception |= {"hidden": (), "latent": 64}
         summary = f"PPO from the pixels of {method.input} frames"
     is_modular = method.loss != "none"
-    control = {"sensor": "camera", "history": "stack", **(_THROUGH_ENCODER if is_modular else _FROM_PIXELS)}
+    control = _BY_CAMERA | (_THROUGH_ENCODER if is_modular else _FROM_PIXELS)
     randomization = "visual" if "randomized" in method.views else "none"
     return BuiltIn(
         summary + f", invariant to {method.invariance} ones" * bool(method.invariance),

@@ -1,12 +1,13 @@
 """The outside data that a training reads. A run stores fingerprints of it, and never its paths."""
 
 import os
+from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
 from anylane.common.errors import UserError
 from anylane.common.files import digest
-from anylane.datasets.recordings import recordings
+from anylane.datasets.recordings import read_frames, recordings
 from anylane.datasets.stored import HEADER_NAME, Dataset
 from anylane.perception.methods import METHODS
 from anylane.runs.recipes import Recipe
@@ -19,6 +20,11 @@ class Inputs(NamedTuple):
     @classmethod
     def of(cls, real: str | os.PathLike[str] | None, dataset: str | os.PathLike[str] | None) -> "Inputs":
         return cls(*(None if each is None else Path(each).expanduser().absolute() for each in (real, dataset)))
+
+    def check_readable(self) -> None:
+        """Name a damaged file before a run is begun, which could not be resumed without it."""
+        for file in recordings(self.real) if self.real else ():
+            deque(read_frames(file), maxlen=0)
 
     def bound(self, recipe: Recipe) -> Recipe:
         """The recipe with these inputs' fingerprints, if it can train on them."""

@@ -56,6 +56,7 @@ def train(
     inputs = Inputs.of(real, dataset)
     if not stored:
         resolved = inputs.bound(resolved)
+        inputs.check_readable()
     elif run and (any(inputs) or not run.weights_file("perception").exists()):
         _check_same_inputs(inputs, stored)
     chosen_device = _choose_device(device)
