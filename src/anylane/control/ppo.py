@@ -19,6 +19,10 @@ from anylane.learning.trainer import Trainer
 from anylane.randomization.streams import derive_seed
 from anylane.worlds.duckie.world import DuckieWorld
 
+_PIXELS_SHARE = (
+    0.15  # of the learning rate. The critic needs all of it, which would kill a convolutional actor's units.
+)
+
 
 class _Networks(nn.Module):
     """The actor sees the controller's features. A tuned critic sees the truth, and nothing of a camera's frames."""
@@ -53,6 +57,12 @@ class _Policy(ActorCriticPolicy):
         self.mlp_extractor = self._make_networks()  # type: ignore[assignment]
 
 
+class _Ppo(PPO):
+    def _update_learning_rate(self, optimizers: object) -> None:
+        for group in self.policy.optimizer.param_groups:
+            group["lr"] = self.lr_schedule(0) * group.get("share", 1)
+
+
 class ControlTrainer(Trainer):
     def __init__(
         self, settings: ControlSettings, world: DuckieWorld, sensor: Sensor, seed: int, device: torch.device
@@ -65,7 +75,7 @@ class ControlTrainer(Trainer):
         self.rounds = math.ceil(settings.steps / self._round_steps)
         self._learning_rate = settings.learning_rate
         torch.manual_seed(self._seed)
-        self._ppo = PPO(
+        self._ppo = _Ppo(
             _Policy,
             self._task,
             learning_rate=lambda _: self._learning_rate,
@@ -77,6 +87,13 @@ class ControlTrainer(Trainer):
             policy_kwargs={"networks": lambda: _Networks(settings, sensor.sight, self._task)},
             device=device,
         )
+        if sensor.sight.reader and settings.style == "tuned":
+            policy = self._ppo.policy
+            actor = [*policy.mlp_extractor.get_submodule("actor").parameters(), *policy.action_net.parameters()]
+            critic = [*policy.mlp_extractor.get_submodule("critic").parameters(), *policy.value_net.parameters()]
+            policy.optimizer = torch.optim.Adam(
+                [{"params": critic}, {"params": actor, "share": _PIXELS_SHARE}], eps=1e-5
+            )
         self._ppo.set_logger(Logger(None, []))
         self._ppo.policy.log_std.requires_grad_(False)
         self._task.reset()

@@ -75,7 +75,7 @@ _SMOKE = {
 # Rendered steps are dear. A critic that knows the truth can be trusted far, and wide exploration finds the rare turns.
 _BY_CAMERA = {"sensor": "camera", "history": "stack", "gae_lambda": 0.5, "exploration": (0.35, 0.15), "smoothness": 0.2}
 _THROUGH_ENCODER = {"steps": 600_000, "envs": 128, "batch": 512, "epochs": 4}
-_FROM_PIXELS = {"steps": 400_000, "envs": 64, "batch": 256, "learning_rate": 1e-3}
+_FROM_PIXELS = {"steps": 300_000, "envs": 64, "batch": 256, "learning_rate": 5e-3, "gae_lambda": 0.8}
 
 
 def _variant(name: str, method: Method) -> BuiltIn:
