@@ -12,7 +12,7 @@ from anylane.control.task import SteeringTask
 from anylane.datasets.scenes import Shape, Stream
 from anylane.perception.settings import PerceptionSettings
 from anylane.perception.trainer import PerceptionTrainer
-from anylane.worlds.duckie import estimate
+from anylane.worlds.wheeled import estimate
 from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
 

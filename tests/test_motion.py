@@ -8,7 +8,7 @@ from helpers import CENTRED, TILE, hold, on_straight, pursue, ring, started
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anylane.worlds.drive import progress_speed, steering_to_duties
+from anylane.worlds.wheeled.drive import progress_speed, steering_to_duties
 from anylane.worlds.duckie.maps import EAST, NORTH, SOUTH, WEST, Start, Thing, Tile, Town
 
 

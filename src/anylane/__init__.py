@@ -22,7 +22,9 @@ _PUBLIC = {
     "catalogue": "anylane.listing",
     "collect": "anylane.datasets.collect",
     "combine": "anylane.runs.combine",
+    "compare": "anylane.runs.compare",
     "evaluate": "anylane.evaluation.protocol",
+    "linearize": "anylane.runs.linearize",
     "make_sb3": "anylane.control.vec_env",
     "preview": "anylane.reports.preview",
     "stress": "anylane.runs.stress",
@@ -40,7 +42,9 @@ __all__ = [
     "catalogue",
     "collect",
     "combine",
+    "compare",
     "evaluate",
+    "linearize",
     "make_sb3",
     "preview",
     "stress",
@@ -58,7 +62,9 @@ if TYPE_CHECKING:
     from anylane.listing import catalogue
     from anylane.reports.preview import preview
     from anylane.runs.combine import combine
+    from anylane.runs.compare import compare
     from anylane.runs.folder import Run
+    from anylane.runs.linearize import linearize
     from anylane.runs.pipeline import train
     from anylane.runs.stress import stress
     from anylane.studies.pipeline import study

@@ -23,7 +23,7 @@ def catalogue() -> dict[str, list[dict[str, str]]]:
                 "name": parameter.name,
                 "unit": parameter.unit,
                 "nominal": f"{parameter.nominal:.4g}",
-                "range": str(parameter.default),
+                "range": str(parameter.default) + ", if named" * parameter.is_optional,
                 "limits": "{:.3g} to {:.3g}".format(*parameter.limits),
                 "meaning": parameter.meaning,
             }

@@ -7,6 +7,7 @@ an episode's key means the same start in both, and intersections have a route.
 import importlib.util
 import math
 import os
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,12 +22,13 @@ from anylane.randomization.settings import Layers, Randomization
 from anylane.worlds.duckie import motion
 from anylane.worlds.duckie.map_files import INSTALL_OFFICIAL, find_map
 from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.wheeled import rules
 
 MapName = str | os.PathLike[str]
 
 THESIS_MAPS = ("4way", "loop_empty", "udem1", "zigzag_dists")
 SMALLEST_SIZE = (120, 160)  # smaller frames are shrunk from this, or dashes would come and go
-_APPLIED_BY_US = ("start_offset", "start_angle", "speed_scale")
+_APPLIED_BY_US = ("start_offset", "start_angle", "speed_scale", "turning_strength", "camera_latency")
 NOT_INSTALLED = f"needs the official simulator, which is not installed; {INSTALL_OFFICIAL}"
 
 
@@ -77,7 +79,8 @@ class OfficialDuckieWorld(DuckieWorld):
         wanted = Randomization(self.parameters).overlay(randomization)
         maps = [map] if isinstance(map, str | os.PathLike) else map
         super().__init__(num_envs, map=maps, randomization=check_official(wanted), **options)
-        self._pictures = np.zeros((num_envs, *self.size, 3), np.uint8)
+        self._views: dict[int, deque[tuple[Array, Array]]] = {}
+        """Each environment's pictures and labels, from the one that has reached the driver to the newest."""
         self._rendering = self._observation if self._observation in ("canonical", "segmented") else "randomized"
         groups = ("visual" in wanted.groups and self._rendering == "randomized", "dynamics" in wanted.groups)
         self._workers = [_start(maps[env % len(maps)], self.size, *groups) for env in range(num_envs)]
@@ -95,12 +98,16 @@ class OfficialDuckieWorld(DuckieWorld):
     def _begin(self, envs: Array) -> None:
         for env in envs:
             self._begin_in(np.array([env]), self.atlas.towns[[env % len(self.atlas.towns)]])
-        self._pictures[envs] = self._call(envs, "reset", _poses(self, envs))
+        for env, picture in zip(envs, self._call(envs, "reset", _poses(self, envs)), strict=True):
+            late = round(self.sampler.records["camera_latency"][env] * self.rate)
+            self._views[env] = deque([(picture, self.labels[env].copy())], late + 1)
 
     def _move(self, envs: Array, duties: Array) -> None:
-        replies = self._call(envs, "step", (duties * self.sampler.records["speed_scale"][:, None])[envs].tolist())
-        for env, (picture, x, z, heading, _) in zip(envs, replies, strict=True):
-            robot, self._pictures[env] = self.robots[env], picture
+        drawn, mean = self.sampler.records[:, None], duties.mean(axis=1, keepdims=True)
+        duties = drawn["speed_scale"] * (duties + (drawn["turning_strength"] - 1) * (duties - mean))
+        replies = self._call(envs, "step", duties[envs].tolist())
+        for env, (_, x, z, heading, _) in zip(envs, replies, strict=True):
+            robot = self.robots[env]
             turn = math.remainder(heading - robot["heading"], math.tau)
             midway = robot["heading"] + turn / 2
             ahead = (x - robot["x"]) * math.cos(midway) - (z - robot["z"]) * math.sin(midway)
@@ -110,17 +117,18 @@ class OfficialDuckieWorld(DuckieWorld):
             robot["x"], robot["z"], robot["heading"] = x, z, robot["heading"] + turn
             robot["time"] += robot["dt"]
         motion.referee_batch(envs, self.robots, self.labels, *self.atlas.arrays)
-        self.seen[envs] = self.labels[envs]
-        for env, (*_, is_invalid) in zip(envs, replies, strict=True):
-            if is_invalid and self.robots["ending"][env] == motion.RUNNING:
-                self.robots["ending"][env] = motion.COLLISION  # with a mesh that is larger than our model of it
+        for env, (picture, *_, is_invalid) in zip(envs, replies, strict=True):
+            self._views[env].append((picture, self.labels[env].copy()))
+            self.seen[env] = self._views[env][0][1]
+            if is_invalid and self.robots["ending"][env] == rules.RUNNING:
+                self.robots["ending"][env] = rules.COLLISION  # with a mesh that is larger than our model of it
 
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         if rendering == "top_down":
             return super()._draw(envs, rendering, size, top)
         if rendering != self._observation or size[0] > self.size[0]:
             raise UserError("the official simulator gives only the frames that it was made for, and no larger")
-        return np.stack([area_resize(self._pictures[env], size)[top:] for env in envs])
+        return np.stack([area_resize(self._views[env][0][0], size)[top:] for env in envs])
 
     def _call(self, envs: Array, method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
         is_blind = self._observation == "state" and method == "step"

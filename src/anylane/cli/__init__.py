@@ -17,6 +17,8 @@ _COMMANDS = {
     "study": commands.study,
     "collect": commands.collect,
     "combine": commands.combine,
+    "compare": commands.compare,
+    "linearize": commands.linearize,
     "preview": commands.preview,
     "list": commands.list_,
 }

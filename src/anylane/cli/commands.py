@@ -9,10 +9,19 @@ import tyro
 from rich.table import Table
 
 from anylane.bridges import Simulator
-from anylane.cli.flags import OutFlag, RandomizationFlag, RepeatedFlag, given, optional_flags, pairs, unless_given
+from anylane.cli.flags import (
+    OutFlag,
+    RandomizationFlag,
+    RepeatedFlag,
+    WorldFlag,
+    given,
+    optional_flags,
+    pairs,
+    unless_given,
+)
 from anylane.cli.tables import print_figures, print_metrics, print_parameters, print_table
 from anylane.common.errors import UserError
-from anylane.control.settings import ControlSettings
+from anylane.control.settings import ControlSettings, LearnerName
 from anylane.perception.settings import PerceptionSettings
 from anylane.runs.recipes import Preset
 
@@ -33,6 +42,7 @@ def train(
     resume: bool = False,
     on: Annotated[Simulator | None, unless_given("own")] = None,
     randomization: RandomizationFlag,
+    learner: Annotated[LearnerName | None, unless_given("the recipe's")] = None,
     real: Annotated[Path | None, unless_given("none", "PATH")] = None,
     dataset: Annotated[Path | None, unless_given("a stream of fresh scenes", "DIR")] = None,
     episodes: Annotated[int | None, unless_given("the preset's")] = None,
@@ -49,6 +59,7 @@ def train(
         out: The run folder.
         resume: Continue the interrupted run in --out.
         on: The simulator to train in. The official one is a hundred times slower.
+        learner: What trains the controller, or a classical one to tune. It brings its own budget.
         real: Pictures, videos or ROS bags from a real camera, for the report. vae-real also trains on them.
         dataset: From `anylane collect`, for perception to train on.
         episodes: For each condition of the closing evaluation.
@@ -63,6 +74,7 @@ def train(
         out=out,
         resume=resume,
         on=on,
+        learner=learner,
         real=real,
         dataset=dataset,
         randomization=randomization,
@@ -94,15 +106,55 @@ def combine(
     _print_run(combine(perception, control, out=out, progress=True))
 
 
+def linearize(run: Annotated[Path, tyro.conf.arg(metavar="RUN")], /, *, out: OutFlag = None) -> None:
+    """Fit a linear controller to a run's, as a new run.
+
+    Args:
+        run: The run to imitate.
+        out: The run folder.
+    """
+    from anylane.runs.linearize import linearize
+
+    fitted = linearize(run, out=out, progress=True)
+    print(f"The fit explains {fitted.curve('control')[-1]['explained_pct']:.1f}% of the steering's variance.")
+    _print_run(fitted)
+
+
+def compare(
+    runs: Annotated[list[Path], tyro.conf.arg(metavar="RUN...")],
+    /,
+    *,
+    world: WorldFlag = None,
+    map: Annotated[str | None, unless_given("generated roads")] = None,
+    randomization: RandomizationFlag,
+    seed: int = 0,
+    out: OutFlag = None,
+) -> None:
+    """Plot several drivers on one track, and how each steers by what it sees.
+
+    Args:
+        runs: Run folders or driver files.
+        map: A map's file or name.
+        seed: Chooses the episodes.
+        out: The folder to write.
+    """
+    from anylane.runs.compare import compare
+
+    print("Report ", compare(runs, world=world, map=map, randomization=randomization, seed=seed, out=out))
+
+
 def _print_run(run: "Run") -> None:
     print_metrics({name.replace("_", " "): result["summary"] for name, result in run.metrics.items()})
-    print(f"Driver  {run.driver_file}\nVideo   {run.video_file}\nReport  {run.report_file}")
+    for name, file in {"Driver": run.driver_file, "Video": run.video_file, "Report": run.report_file}.items():
+        if file.exists():
+            print(f"{name:8}{file}")
 
 
 def evaluate(
     run: Annotated[Path, tyro.conf.arg(metavar="RUN")],
     /,
     *,
+    world: WorldFlag = None,
     on: Simulator = "own",
     map: RepeatedFlag,
     town_seed: Annotated[int | None, unless_given("held-out towns")] = None,
@@ -126,6 +178,7 @@ def evaluate(
 
     result = evaluate(
         run,
+        world=world,
         on=on,
         map=map,
         town_seed=town_seed,
@@ -139,7 +192,7 @@ def evaluate(
         return
     print_metrics({"all": result.summary, **(result.maps if len(result.maps) > 1 else {})})
     endings = ", ".join(f"{count} {ending.replace('_', ' ')}" for ending, count in result.endings.items())
-    print(f"Simulator: {result.on}. Randomization: {result.randomization}. Endings: {endings}.")
+    print(f"World: {result.world}. Simulator: {result.on}. Randomization: {result.randomization}. Endings: {endings}.")
 
 
 def stress(
@@ -147,6 +200,7 @@ def stress(
     /,
     *,
     parameter: RepeatedFlag,
+    world: WorldFlag = None,
     randomization: RandomizationFlag,
     map: RepeatedFlag,
     episodes: int = 12,
@@ -169,7 +223,7 @@ def stress(
     from anylane.sweeps.result import COLUMNS
 
     options: dict[str, Any] = {"randomization": randomization, "map": map, "episodes": episodes, "seed": seed}
-    result = stress(run, parameters=parameter, out=out, jobs=jobs, progress=True, **options)
+    result = stress(run, parameters=parameter, world=world, out=out, jobs=jobs, progress=True, **options)
     if result.failures:
         print_figures(COLUMNS, (result.row(failure) for failure in result.failures[:_FAILURES_SHOWN]))
     print(*filter(None, (result.finding, result.caveat)), f"Report  {result.report_file}", sep="\n")

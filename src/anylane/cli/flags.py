@@ -25,6 +25,9 @@ def unless_given(default: str, metavar: str | None = None) -> Any:
     return tyro.conf.arg(metavar=metavar, help_behavior_hint=f"(default: {default})")
 
 
+WorldFlag = Annotated[
+    str | None, tyro.conf.arg(metavar="WORLD", help="Where to drive", help_behavior_hint="(default: the driver's own)")
+]
 OutFlag = Annotated[Path | None, unless_given("a new one under runs/", "DIR")]
 
 

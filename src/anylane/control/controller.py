@@ -1,21 +1,41 @@
-"""The controller as it is exported: a memory of the recent past, and a small network that steers by it."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""The controller as it is exported: a memory of the recent past, and a law that steers by it."""
 
 import torch
 from torch import Tensor, nn
 
 from anylane.control.history import History, make_history
 from anylane.control.settings import ControlSettings
+from anylane.control.sight import Sight
 
 
-class Sight(NamedTuple):
-    """What a controller is shown of each frame."""
+class Controller(nn.Module):
+    """Its memory is its history's, and then any state of the law's own."""
 
-    size: int
-    reader: Callable[[int], tuple[nn.Module, int]] | None = None
-    """For pixels: makes a network for a stack of so many frames, and gives the size of its output."""
+    state_size = 0
+
+    def __init__(self, settings: ControlSettings, sight: Sight) -> None:
+        super().__init__()
+        self.history, self.limit = make_history(settings, sight), settings.max_steering
+
+    @property
+    def memory_size(self) -> int:
+        return self.history.memory_size + self.state_size
+
+    def forward(self, memory: Tensor, seen: Tensor, *sensed: Tensor) -> tuple[Tensor, Tensor]:
+        """Steering and the next memory."""
+        size = self.history.memory_size
+        features, remembered = self.history(memory[:, :size] if self.state_size else memory, seen, *sensed)
+        steering, *state = self.steer(features, *[memory[:, size:]] * bool(self.state_size))
+        steering = steering.clamp(-self.limit, self.limit)
+        return steering, torch.cat([self.history.remember(remembered, steering), *state], dim=1)
+
+    def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        """Steering, which may be past the limit, and the next state if there is one."""
+        raise NotImplementedError
+
+    def named_gains(self) -> dict[str, float]:
+        """Of a law that has few enough to read."""
+        return {}
 
 
 class _Reading(nn.Module):
@@ -29,9 +49,13 @@ class _Reading(nn.Module):
         return torch.cat([self.network(features[:, : self._size]), features[:, self._size :]], dim=1)
 
 
+def activation(settings: ControlSettings) -> type[nn.Module]:
+    return nn.SiLU if settings.style == "tuned" else nn.Tanh
+
+
 def hidden_layers(settings: ControlSettings, inputs: int) -> nn.Sequential:
-    width, activation = settings.width, nn.SiLU if settings.style == "tuned" else nn.Tanh
-    return nn.Sequential(nn.Linear(inputs, width), activation(), nn.Linear(width, width), activation())
+    width, bend = settings.width, activation(settings)
+    return nn.Sequential(nn.Linear(inputs, width), bend(), nn.Linear(width, width), bend())
 
 
 def actor_layers(settings: ControlSettings, sight: Sight, history: History) -> nn.Sequential:
@@ -41,15 +65,41 @@ def actor_layers(settings: ControlSettings, sight: Sight, history: History) -> n
     return nn.Sequential(_Reading(network, pixels), *hidden_layers(settings, history.feature_size - pixels + outputs))
 
 
-class Controller(nn.Module):
-    def __init__(self, settings: ControlSettings, sight: Sight) -> None:
-        super().__init__()
-        self.history, self._limit = make_history(settings, sight.size), settings.max_steering
-        self.hidden = actor_layers(settings, sight, self.history)
-        self.output = nn.Linear(settings.width, 1)
+class Network(Controller):
+    """Its output is the steering."""
 
-    def forward(self, memory: Tensor, seen: Tensor, *sensed: Tensor) -> tuple[Tensor, Tensor]:
-        """Steering and the next memory."""
-        features, memory = self.history(memory, seen, *sensed)
-        steering = self.output(self.hidden(features)).clamp(-self._limit, self._limit)
-        return steering, self.history.remember(memory, steering)
+    def __init__(self, settings: ControlSettings, sight: Sight, outputs: int = 1) -> None:
+        super().__init__(settings, sight)
+        self.hidden, self.output = actor_layers(settings, sight, self.history), nn.Linear(settings.width, outputs)
+
+    def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        return (self.output(self.hidden(features)),)
+
+
+class SquashedNetwork(Network):
+    def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        return (self.limit * self.output(self.hidden(features)).tanh(),)
+
+
+class ChoosingNetwork(Network):
+    """It has an output for each level of steering, and takes the highest."""
+
+    levels: Tensor
+
+    def __init__(self, settings: ControlSettings, sight: Sight) -> None:
+        super().__init__(settings, sight, settings.levels)
+        self.register_buffer("levels", torch.tensor(settings.steering_levels), persistent=False)
+
+    def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        return (self.levels[self.output(self.hidden(features)).argmax(dim=1, keepdim=True)],)
+
+
+class RecurrentNetwork(Controller):
+    def __init__(self, settings: ControlSettings, sight: Sight) -> None:
+        super().__init__(settings, sight)
+        self.cell, self.state_size = nn.LSTMCell(self.history.feature_size, settings.width), 2 * settings.width
+        self.hidden, self.output = hidden_layers(settings, settings.width), nn.Linear(settings.width, 1)
+
+    def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
+        shown, kept = self.cell(features, state[0].chunk(2, dim=1))
+        return self.output(self.hidden(shown)), torch.cat([shown, kept], dim=1)

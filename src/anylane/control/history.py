@@ -3,7 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from anylane.control.labels import convert
 from anylane.control.settings import ControlSettings
+from anylane.control.sight import Sight
+from anylane.worlds.wheeled.estimate import BEND, POINTS, SCALES, Labels
 
 # Time constants in seconds. Each filter smooths the one before it, so a chain is a blurred delay line.
 _STEERING_LAGS = (0.04, 0.04, 0.06, 0.1, 0.25, 2.0)
@@ -14,6 +17,8 @@ _DT_LIMITS = (0.005, 0.2)  # s; a caller's hiccup must not take the controller f
 _USUAL_DT = 1 / 30
 _STACKED_FRAMES = 3
 _MOST_WHEEL_SPEED = 2.0  # m/s
+_MOTION = ["speed", "right turn rate"]
+_RATE_LAG, _MOST_INTEGRAL = 0.04, 0.05  # s; m·s, against wind-up
 
 
 class History(nn.Module):
@@ -30,9 +35,9 @@ class History(nn.Module):
         """The network's input, and the memory that `remember` completes."""
         raise NotImplementedError
 
-    def tame(self, sensed: Tensor) -> Tensor:
-        """For an input from outside, where a NaN would stay in the memory for good."""
-        return sensed
+    def names(self, seen: list[str]) -> list[str]:
+        """Of the features, from those of an observation."""
+        raise NotImplementedError
 
     @staticmethod
     def remember(memory: Tensor, steering: Tensor) -> Tensor:
@@ -46,14 +51,16 @@ class Filters(History):
     tell the network how fast this robot is and how strongly it turns.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, has_encoders: bool = False) -> None:
         super().__init__()
-        self._parts, self.senses = [1, 1, len(_STEERING_LAGS), len(_ESTIMATE_LAGS) * size, 2 * size + 1], {"dt": 1}
+        self.senses, size = ({"dt": 1, "wheel_speeds": 2}, size + 2) if has_encoders else ({"dt": 1}, size)
+        self._parts = [1, 1, len(_STEERING_LAGS), len(_ESTIMATE_LAGS) * size, 2 * size + 1]
         self.memory_size = sum(self._parts)
         self.feature_size = self.memory_size + size + 1
 
     def forward(self, memory: Tensor, seen: Tensor, *sensed: Tensor) -> tuple[Tensor, Tensor]:
-        (dt,), (steering, age, past_steering, past_lanes, habits) = sensed, memory.split(self._parts, dim=1)
+        (dt, *wheels), (steering, age, past_steering, past_lanes, habits) = sensed, memory.split(self._parts, dim=1)
+        seen = torch.cat([seen, *_motion(*wheels)], dim=1) if wheels else seen
         past_lanes = torch.where(age > 0, past_lanes, seen.repeat(1, len(_ESTIMATE_LAGS)))
         steerings = _chain(steering, past_steering, _STEERING_LAGS, dt)
         lanes = _chain(seen, past_lanes, _ESTIMATE_LAGS, dt)
@@ -66,8 +73,12 @@ class Filters(History):
         features = [lanes[0], *changes, steering, *steerings, 2 * habits / (age + 0.1) - 1, 2 * age - 1, 60 * dt - 2]
         return torch.cat(features, dim=1), torch.cat([steering, age, *steerings, *lanes, habits], dim=1)
 
-    def tame(self, sensed: Tensor) -> Tensor:
-        return torch.where(sensed > 0, sensed.clamp(*_DT_LIMITS), _USUAL_DT)
+    def names(self, seen: list[str]) -> list[str]:
+        seen = [*seen, *_MOTION * ("wheel_speeds" in self.senses)]
+        kinds = ("", "change of ", "older change of ", "oldest change of ", "average ")
+        steerings = (f"steering {sum(_STEERING_LAGS[:place]):.2f} s ago" for place in range(len(_STEERING_LAGS) + 1))
+        habits = [f"usual {kind}{name}" for kind in ("size of ", "change of ") for name in seen]
+        return [*(kind + name for kind in kinds for name in seen), *steerings, *habits, "usual steering", "age", "dt"]
 
 
 class Stack(History):
@@ -88,21 +99,58 @@ class Stack(History):
         steerings = [torch.cat([steering, memory[:, 2 : 1 + self._actions]], dim=1)] if self._actions else []
         older = [torch.where(has_begun > 0, past, seen.repeat(1, self.frames - 1))] if self.frames > 1 else []
         kept = [torch.cat([seen, each[:, : -self._size]], dim=1) for each in older]
-        # Speed and turn rate, in units of about their spread
-        motion = [
-            part for left, right in (each.chunk(2, 1) for each in sensed) for part in (left + right, 6 * (left - right))
-        ]
-        features = torch.cat([seen, *older, *steerings, *motion], dim=1)
+        features = torch.cat([seen, *older, *steerings, *(_motion(*sensed) if sensed else ())], dim=1)
         return features, torch.cat([steering, torch.ones_like(steering), *steerings, *kept], dim=1)
 
-    def tame(self, sensed: Tensor) -> Tensor:
-        return torch.where(sensed.abs() < _MOST_WHEEL_SPEED, sensed, 0)
+    def names(self, seen: list[str]) -> list[str]:
+        older = (f"{name} at step -{age}" for age in range(1, self.frames) for name in seen)
+        steerings = (f"steering at step -{age + 1}" for age in range(self._actions))
+        return [*seen, *older, *steerings, *_MOTION * bool(self.senses)]
 
 
-def make_history(settings: ControlSettings, size: int) -> History:
-    if settings.history == "filters":
-        return Filters(size)
-    return Stack(size, settings.actions, settings.history == "encoders")
+class Terms(History):
+    """What the classical controllers steer by, in SI units."""
+
+    memory_size, feature_size = 4, 5 + len(POINTS)
+
+    def __init__(self, labels: Labels) -> None:
+        super().__init__()
+        self._labels, self.senses = labels, {"dt": 1}
+
+    def forward(self, memory: Tensor, seen: Tensor, *sensed: Tensor) -> tuple[Tensor, Tensor]:
+        (dt,), (steering, has_begun, integral, smoothed) = sensed, memory.chunk(4, dim=1)
+        labels = convert(seen, self._labels, "both") * seen.new_tensor(SCALES)
+        offset, angle = labels[:, :1], labels[:, 1:2]
+        integral = (integral + offset * dt).clamp(-_MOST_INTEGRAL, _MOST_INTEGRAL)
+        before = torch.where(has_begun > 0, smoothed, angle)
+        (smoothed,) = _chain(angle, before, (_RATE_LAG,), dt)
+        features = [offset, integral, angle, (smoothed - before) / dt, labels[:, BEND:], labels[:, 2:BEND]]
+        return torch.cat(features, dim=1), torch.cat([steering, torch.ones_like(steering), integral, smoothed], dim=1)
+
+    def names(self, seen: list[str]) -> list[str]:
+        return ["offset", "offset integral", "angle", "angle rate", "curvature", *Sight.of("lookahead").names[2:]]
+
+
+def make_history(settings: ControlSettings, sight: Sight) -> History:
+    if settings.history == "terms":
+        assert sight.labels
+        return Terms(sight.labels)
+    if settings.history in ("filters", "both"):
+        return Filters(sight.size, settings.history == "both")
+    return Stack(sight.size, settings.actions, settings.history == "encoders")
+
+
+def tame(sense: str, sensed: Tensor) -> Tensor:
+    """For an input from outside, where a NaN would stay in the memory for good."""
+    if sense == "dt":
+        return torch.where(sensed > 0, sensed.clamp(*_DT_LIMITS), _USUAL_DT)
+    return torch.where(sensed.abs() < _MOST_WHEEL_SPEED, sensed, 0)
+
+
+def _motion(wheel_speeds: Tensor) -> tuple[Tensor, Tensor]:
+    """In units of about their spread."""
+    left, right = wheel_speeds.chunk(2, dim=1)
+    return left + right, 6 * (left - right)
 
 
 def _chain(value: Tensor, states: Tensor, lags: tuple[float, ...], dt: Tensor) -> list[Tensor]:

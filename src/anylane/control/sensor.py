@@ -1,4 +1,4 @@
-"""A stand-in for perception: true labels with errors like those of a trained network, and no rendering.
+"""Stand-ins for perception that need no rendering: true labels, as they are or with errors like a trained network's.
 
 Errors that a wrong idea of the camera causes last an episode, and move all the estimates together. The rest drift.
 """
@@ -10,11 +10,11 @@ from typing import Protocol
 import numpy as np
 
 from anylane.common.compiled import Array, kernel
-from anylane.control.controller import Sight
+from anylane.control.sight import Sight
 from anylane.randomization.streams import random_normal, random_uniform, stream
-from anylane.worlds.duckie.columns import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
-from anylane.worlds.duckie.estimate import LABELS, SCALES
-from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.wheeled.columns import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
+from anylane.worlds.wheeled.estimate import COLUMNS, LABELS, SCALES, Labels
+from anylane.worlds.wheeled.world import WheeledWorld
 
 # Deviations by source: sideways shift (m), turn (rad), misjudged distance (share), then each estimate alone (its unit)
 _LASTING = np.array([0.005, 0.012, 0.11, 0, 0, 0, 0, 0, 0, 0])
@@ -31,18 +31,27 @@ class Sensor(Protocol):
     arrays: Mapping[str, Array]
     """Its state."""
 
-    def __call__(self, world: DuckieWorld, envs: Array) -> Array:
+    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
         """What the controllers of `envs` are shown. It is called once for each step."""
 
 
+class IdealSensor:
+    def __init__(self, labels: Labels) -> None:
+        self.sight, self._columns, self._scales = Sight.of(labels), COLUMNS[LABELS[labels]], SCALES[LABELS[labels]]
+        self.arrays: Mapping[str, Array] = {}
+
+    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
+        return world.seen.take(envs, axis=0)[:, self._columns] / self._scales
+
+
 class SimulatedSensor:
-    sight = Sight(SIZE)
+    sight = Sight.of("lookahead")
 
     def __init__(self, count: int, strength: float) -> None:
         self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, 2, SOURCES))}
         self._strength, self._lanes = strength, np.zeros((count, SIZE), np.float32)
 
-    def __call__(self, world: DuckieWorld, envs: Array) -> Array:
+    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
         state = world.keys, world.steps, world.robots, world.seen
         _sense(envs, *state, self._strength, self.arrays["errors"], self._lanes)
         return self._lanes[envs]

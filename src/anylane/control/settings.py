@@ -1,38 +1,61 @@
 """What a recipe says about its controller."""
 
-from typing import Literal
+from typing import Literal, get_args
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
 
+from anylane.common.errors import UserError, match_name
 from anylane.common.models import Model
-from anylane.worlds.duckie.estimate import Labels
+from anylane.randomization.samplers import TARGET_SUCCESS, SamplerName
+from anylane.worlds import EPISODE_STEPS
+from anylane.worlds.wheeled.estimate import Labels
+
+LearnerName = Literal["ppo", "ppo-discrete", "ppo-recurrent", "a2c", "sac", "td3", "dqn", "pid", "pursuit", "linear"]
+ACTOR_CRITICS = ("ppo", "ppo-discrete", "a2c")
+"""The learners that can have a privileged critic, and that can learn from pixels."""
+SEARCHES = ("pid", "pursuit", "linear")
+FEWEST_FOR_SEARCH = 16  # environments
 
 
 class ControlSettings(Model):
-    """A small network that steers, trained with PPO."""
+    """What steers, and how it learns."""
 
-    sensor: Literal["simulated", "camera"] = "simulated"
-    """It trains on true labels with simulated errors, without rendering, or through the frozen encoder."""
-    history: Literal["filters", "stack", "encoders"] = "filters"
-    """Besides the last observation it sees low-pass filters, two more observations, or the wheels' speeds."""
+    learner: LearnerName = "ppo"
+    """A reinforcement learner for a small network, or a classical controller whose gains are tuned."""
+    sensor: Literal["ideal", "simulated", "camera"] = "simulated"
+    """It trains on true labels, on those with simulated errors, or on frames through the frozen encoder."""
+    history: Literal["filters", "stack", "encoders", "both", "terms"] = "filters"
+    """It also sees low-pass filters, two more observations, wheel speeds, filters with those, or a PID's terms."""
     actions: int = Field(8, ge=0, le=64)
     """Past steerings that it also sees, with stack or encoders."""
     labels: Labels | None = None
-    """Which of a supervised encoder's labels it steers by. Without it, all."""
+    """Which labels it steers by. Without it, those of its perception."""
     temperature: float = Field(0, ge=0, le=10)
     """Latents are sampled in training, with this factor on their deviation."""
     style: Literal["tuned", "thesis"] = "tuned"
-    """Tuned shows the critic the truth, steers up to 2, pays for survival and schedules the learning rate."""
+    """Tuned steers up to 2, pays for survival and schedules the learning rate."""
+    privileged: bool = True
+    """The critic sees the true state and dynamics."""
+    sampler: SamplerName = "uniform"
+    """The randomization's ranges are drawn as they are, or grown from the nominal values as it learns."""
+    target_success: float = Field(TARGET_SUCCESS, gt=0, lt=1)
+    """The share of episodes that adaptive ranges should let it complete."""
     steps: int = Field(8_500_000, ge=1)
-    """Environment steps, rounded up to whole rollouts."""
+    """Environment steps, rounded up to whole rounds."""
+    episode_steps: int = Field(EPISODE_STEPS, ge=2, le=100_000)
+    """Of an episode in training."""
     envs: int = Field(512, ge=1, le=16384)
     """Environments stepped together."""
     rollout: int = Field(32, ge=2, le=2048)
-    """Steps of each environment between updates."""
+    """Steps of each environment in a round."""
     batch: int = Field(1024, ge=2)
     """Samples for each gradient step."""
     epochs: int = Field(2, ge=1)
-    """Passes over each rollout."""
+    """How often it learns from each step."""
+    replay: int = Field(200_000, ge=1000, le=10**7)
+    """Steps that SAC, TD3 and DQN keep."""
+    optimizer: Literal["usual", "soap"] = "usual"
+    """The learner's own, or for PPO and A2C one that gets more out of each step."""
     learning_rate: float = Field(3e-3, gt=0, le=1)
     """At the start."""
     discount: float = Field(0.96, gt=0, lt=1)
@@ -40,19 +63,58 @@ class ControlSettings(Model):
     gae_lambda: float = Field(0.9, ge=0, le=1)
     """How far advantages follow the rewards that came, rather than the critic."""
     width: int = Field(64, ge=1, le=1024)
-    """Of the two hidden layers."""
+    """Of the two hidden layers, and of an LSTM."""
+    levels: int = Field(11, ge=2, le=255)
+    """Of steering, for a discrete learner."""
     exploration: tuple[PositiveFloat, PositiveFloat] = (0.25, 0.06)
-    """Deviation of the steering noise at the start and at the end."""
+    """Deviation of the steering noise, or DQN's chance of a random action, at the start and at the end."""
+    cornering: float = Field(0, ge=0)
+    """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)
-    """Reward lost for each metre off the lane's centre, and more further out."""
+    """Reward lost for each metre off the lane's centre."""
+    centre_width: float = Field(0.04, gt=0)
+    """The offset in m at which that has doubled, since it is the rare wide turn that ends an episode."""
     alignment: float = Field(0.42, ge=0)
     """Reward lost for each radian off the lane's direction."""
     smoothness: float = Field(0.6, ge=0)
     """Reward lost for each squared change of steering."""
     sensor_noise: float = Field(1.0, ge=0, le=10)
     """Factor on the simulated errors of perception."""
+    test_episodes: int = Field(0, ge=0, le=4096)
+    """Driven without exploration after each round, for the curves."""
 
     @property
     def max_steering(self) -> float:
         """Past 1, equation 4.6 reverses the inner wheel. A robot that turns weakly needs that in tight curves."""
         return 2.0 if self.style == "tuned" else 1.0
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.learner in ("ppo-discrete", "dqn")
+
+    @property
+    def steering_levels(self) -> list[float]:
+        """Closer together near straight ahead."""
+        evenly = (2 * level / (self.levels - 1) - 1 for level in range(self.levels))
+        return [self.max_steering * each * abs(each) for each in evenly]
+
+    def updates_per_step(self, envs: int) -> int:
+        """For learners with a replay, after a step of all the environments."""
+        return max(round(self.epochs * envs / self.batch), 1)
+
+    def check(self) -> None:
+        """Refuse what this learner cannot do."""
+        if self.privileged and self.learner not in ACTOR_CRITICS:
+            raise UserError(f"control.privileged is for {', '.join(ACTOR_CRITICS)}, and not for {self.learner}")
+        if self.optimizer == "soap" and self.learner not in ACTOR_CRITICS:
+            raise UserError(f"the control.optimizer soap is for {', '.join(ACTOR_CRITICS)}, and not for {self.learner}")
+        if self.learner in ("pid", "pursuit") and self.history != "terms":
+            raise UserError(f"{self.learner} needs the control.history terms")
+        if self.learner in SEARCHES and self.envs < FEWEST_FOR_SEARCH:
+            raise UserError(f"tuning the gains of {self.learner} needs at least {FEWEST_FOR_SEARCH} control.envs")
+
+    @field_validator("learner", "sensor", "history", "style", "sampler", "optimizer", mode="before")
+    @classmethod
+    def _is_known(cls, name: object, info: ValidationInfo) -> str:
+        assert info.field_name
+        return match_name(name, get_args(cls.model_fields[info.field_name].annotation), info.field_name)

@@ -1,6 +1,6 @@
-"""What PPO practises on: a world, seen through a sensor and the controller's history."""
+"""What a controller practises on: a world, seen through a sensor and the controller's history."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -8,40 +8,49 @@ from gymnasium import spaces
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from anylane.common.compiled import Array
+from anylane.control.controller import Controller
 from anylane.control.history import make_history
 from anylane.control.sensor import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.vec_env import BatchVecEnv
-from anylane.worlds.drive import steering_to_duties
-from anylane.worlds.duckie import columns, estimate
-from anylane.worlds.duckie.parameters import DYNAMICS
-from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.environments import Episodes
+from anylane.worlds.wheeled import columns
+from anylane.worlds.wheeled.drive import steering_to_duties
+from anylane.worlds.wheeled.estimate import STATE_COLUMNS, STATE_SCALES
+from anylane.worlds.wheeled.world import WheeledWorld
 
 _SURVIVAL_BONUS = 1.0  # so that no penalty makes leaving the lane pay
-# The centring penalty steepens with the offset, since it is the rare wide turn that ends an episode.
-_CENTRE_WIDTH, _FAR_OFFSET = 0.04, 0.1  # m
-_TRUE_COLUMNS = np.array([*estimate.COLUMNS, columns.SPEED, columns.TURN_RATE])
-_TRUE_SCALES = np.array([*estimate.SCALES, 0.3, 1.5], np.float32)
+_FAR_OFFSET = 0.1  # m, past which the centring penalty steepens no more
 _SENSES = {"dt": ["dt"], "wheel_speeds": ["left_speed", "right_speed"]}  # as fields of a robot
 
 
+class Trial(NamedTuple):
+    """Totals of an episode in each environment."""
+
+    steps: Array
+    reward: Array
+    distance: Array
+
+
 class SteeringTask(BatchVecEnv):
-    """An observation is the controller's features, then what only the critic sees: the true state and dynamics."""
+    """An observation is the controller's features, and then for a privileged critic the true state and dynamics."""
 
-    world: DuckieWorld
+    world: WheeledWorld
 
-    def __init__(self, settings: ControlSettings, world: DuckieWorld, sensor: Sensor, seed: int) -> None:
+    def __init__(self, settings: ControlSettings, world: WheeledWorld, sensor: Sensor, seed: int) -> None:
         count, limit = world.num_envs, settings.max_steering
-        self.world, self._sensor, self.history = world, sensor, make_history(settings, sensor.sight.size)
-        self._settings, self._episodes = settings, Episodes(world, seed)
-        self._dynamics = [self.world.sampler.names.index(parameter.name) for parameter in DYNAMICS]
-        self._nominal = self.world.sampler.nominal[self._dynamics]
-        self._spread = np.array([parameter.default.spread for parameter in DYNAMICS], np.float32)
+        self.world, self.sensor, self.history = world, sensor, make_history(settings, sensor.sight)
+        self.settings, self._episodes = settings, Episodes(world, seed)
+        dynamics = {column: each for column, each in enumerate(world.parameters) if each.group == "dynamics"}
+        self._dynamics, self._nominal = list(dynamics), world.sampler.nominal[list(dynamics)]
+        self._spread = np.array([parameter.default.spread for parameter in dynamics.values()], np.float32)
+        # So that returns are of the order of 1, which a critic learns fastest
+        self.reward_scale = 2 * (1 - settings.discount) if settings.style == "tuned" else 1
 
-        size = self.history.feature_size + len(_TRUE_COLUMNS) + len(DYNAMICS)
-        observations = spaces.Box(-np.inf, np.inf, (size,), np.float32)
-        super().__init__(count, observations, spaces.Box(-limit, limit, (1,), np.float32))
+        size = self.history.feature_size + settings.privileged * (len(STATE_COLUMNS) + len(dynamics))
+        self._levels = np.array(settings.steering_levels, np.float32)[:, None]
+        actions = spaces.Discrete(settings.levels) if settings.is_discrete else spaces.Box(-limit, limit, (1,))
+        super().__init__(count, spaces.Box(-np.inf, np.inf, (size,), np.float32), actions)
         self.observations = np.zeros((count, size), np.float32)
         self.memory = np.zeros((count, self.history.memory_size), np.float32)
         self._steering = np.zeros(count, np.float32)
@@ -50,37 +59,39 @@ class SteeringTask(BatchVecEnv):
 
     def arrays(self) -> dict[str, Array]:
         own: dict[str, Array] = {"observations": self.observations, "memory": self.memory, "steering": self._steering}
-        return {**self._episodes.arrays(), **self._sensor.arrays, **own}
+        return {**self._episodes.arrays(), **self.sensor.arrays, **own}
 
     def reset(self) -> Array:
         self._begin(self.world.all)
         return self.observations.copy()
 
     def step_wait(self) -> VecEnvStepReturn:
-        world, settings, steering = self.world, self._settings, self._actions
-        speed, failed, timed_out = world.step(world.all, np.concatenate(steering_to_duties(steering), axis=1))
-        is_tuned = settings.style == "tuned"
-        offset, angle = abs(world.labels[:, columns.OFFSET]), abs(world.labels[:, columns.ANGLE])
-        reward = (
-            speed
-            + _SURVIVAL_BONUS * is_tuned
-            - settings.centring * offset * (1 + np.minimum(offset, _FAR_OFFSET) / _CENTRE_WIDTH)
-            - settings.alignment * angle
-            - settings.smoothness * (steering[:, 0] - self._steering) ** 2
-        )
-        self._steering[:] = steering[:, 0]
-        self._totals += (self.num_envs, speed.sum(), offset.sum(), angle.sum(), failed.sum())
-        self.memory[:, :1] = self.history.remember(torch.from_numpy(self.memory[:, :1]), torch.from_numpy(steering))
-        self._observe(world.all)
-
+        steering = self._levels[self._actions] if self.settings.is_discrete else self._actions
+        reward, _, failed, timed_out = self._advance(steering, slice(None))
         infos, done = [self._no_info] * self.num_envs, failed | timed_out
         for env in np.flatnonzero(timed_out):
             infos[env] = {"TimeLimit.truncated": True, "terminal_observation": self.observations[env].copy()}
         if done.any():
             self._begin(np.flatnonzero(done))
-        # Scaled so that returns are of the order of 1, which the critic learns fastest
-        scale = 2 * (1 - settings.discount) if is_tuned else 1
-        return self.observations.copy(), (scale * reward).astype(np.float32), done, infos
+        return self.observations.copy(), (self.reward_scale * reward).astype(np.float32), done, infos
+
+    @torch.no_grad()
+    def trial(self, controller: Controller, seeds: Array) -> Trial:
+        """Drive the first episode of each environment's seed to its end."""
+        self._episodes.seed(seeds.tolist())
+        self.reset()
+        state = [torch.zeros(self.num_envs, controller.state_size)] * bool(controller.state_size)
+        totals, is_running = np.zeros((3, self.num_envs)), np.ones(self.num_envs, bool)
+        for _ in range(self.world.episode_steps):
+            features = torch.from_numpy(self.observations[:, : self.history.feature_size])
+            steering, *state = controller.steer(features, *state)
+            reward, speed, failed, _ = self._advance(
+                steering.clamp(-controller.limit, controller.limit).numpy(), is_running
+            )
+            if not (is_running := is_running & ~failed).any():
+                break
+            totals += is_running * np.array([is_running, reward, speed * self.world.robots["dt"]])
+        return Trial(*totals)
 
     def take_averages(self) -> dict[str, float]:
         """Over the steps since the last call."""
@@ -93,6 +104,24 @@ class SteeringTask(BatchVecEnv):
             "failures_per_1000_steps": 1000 * failures,
         }
 
+    def _advance(self, steering: Array, counted: Array | slice) -> tuple[Array, Array, Array, Array]:
+        """Reward, speed along the lane, failed and timed out."""
+        world, settings = self.world, self.settings
+        speed, failed, timed_out = world.step(world.all, np.concatenate(steering_to_duties(steering), axis=1))
+        offset, angle = abs(world.labels[:, columns.OFFSET]), abs(world.labels[:, columns.ANGLE])
+        reward = (
+            speed * (1 + settings.cornering * abs(world.labels[:, columns.CURVATURE]))
+            + _SURVIVAL_BONUS * (settings.style == "tuned")
+            - settings.centring * offset * (1 + np.minimum(offset, _FAR_OFFSET) / settings.centre_width)
+            - settings.alignment * angle
+            - settings.smoothness * (steering[:, 0] - self._steering) ** 2
+        )
+        self._steering[:] = steering[:, 0]
+        self._totals += (len(speed[counted]), *(each[counted].sum() for each in (speed, offset, angle, failed)))
+        self.memory[:, :1] = self.history.remember(torch.from_numpy(self.memory[:, :1]), torch.from_numpy(steering))
+        self._observe(world.all)
+        return reward, speed, failed, timed_out
+
     def _begin(self, envs: Array) -> None:
         self._episodes.begin(envs)
         self.memory[envs], self._steering[envs] = 0, 0
@@ -101,9 +130,11 @@ class SteeringTask(BatchVecEnv):
     def _observe(self, envs: Array) -> None:
         world, rows = self.world, slice(None) if len(envs) == self.num_envs else envs
         sensed = (np.column_stack([world.robots[name][rows] for name in _SENSES[each]]) for each in self.history.senses)
-        given = (self.memory[rows], self._sensor(world, envs), *(each.astype(np.float32) for each in sensed))
+        given = (self.memory[rows], self.sensor(world, envs), *(each.astype(np.float32) for each in sensed))
         features, memory = self.history(*map(torch.from_numpy, given))
-        truth = world.labels[rows][:, _TRUE_COLUMNS] / _TRUE_SCALES
-        dynamics = (world.sampler.values[rows][:, self._dynamics] - self._nominal) / self._spread
-        self.memory[rows] = memory.numpy()
-        self.observations[rows] = np.concatenate([features.numpy(), truth, dynamics], axis=1)
+        size = self.history.feature_size
+        self.memory[rows], self.observations[rows, :size] = memory.numpy(), features.numpy()
+        if self.settings.privileged:
+            truth = world.labels[rows][:, STATE_COLUMNS] / STATE_SCALES
+            dynamics = (world.sampler.values[rows][:, self._dynamics] - self._nominal) / self._spread
+            self.observations[rows, size:] = np.concatenate([truth, dynamics], axis=1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from anylane.bridges import Simulator, match_simulator
 from anylane.bridges.duckietown import THESIS_MAPS, check_official
-from anylane.common.errors import UserError, within
+from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import locked, new_folder
 from anylane.common.progress import progress_bars
 from anylane.common.workers import Workers, job_count
@@ -22,9 +22,9 @@ from anylane.datasets.stored import HEADER_NAME, Dataset, Header, Split
 from anylane.randomization.settings import Layers, Randomization
 from anylane.randomization.streams import derive_seed
 from anylane.worlds import find_world
+from anylane.worlds.base import checked_size
 from anylane.worlds.duckie.map_files import find_map, installed_maps, load_map
 from anylane.worlds.duckie.parameters import PARAMETERS
-from anylane.worlds.duckie.world import checked_size
 
 Maps = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -58,7 +58,7 @@ def collect(
     if is_begun and not resume:
         raise UserError(f"{out} already holds a dataset, which is never overwritten; add --resume or change --out")
     given = {
-        "world": find_world(world).name,
+        "world": match_name(find_world(world).name, ["duckie"], "world with scenes"),
         "scenes": scenes,
         "validation_scenes": validation_scenes,
         "on": on and match_simulator(on),

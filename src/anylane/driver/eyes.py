@@ -7,14 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from anylane.common.compiled import Array
-from anylane.control.controller import Sight
+from anylane.control.labels import convert
 from anylane.control.settings import ControlSettings
-from anylane.perception.encoder import Autoencoder, Encoder, LaneEncoder
+from anylane.control.sight import Sight
+from anylane.perception.encoder import Autoencoder, Encoder, LabelEncoder
 from anylane.perception.examples import as_view
 from anylane.perception.layers import StackedConvNet
 from anylane.perception.methods import rendering_of
-from anylane.worlds.duckie import estimate
 from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.wheeled.world import WheeledWorld
 
 _CHUNK = 64  # frames at a time; more fall out of the CPU's cache
 
@@ -22,22 +23,20 @@ _CHUNK = 64  # frames at a time; more fall out of the CPU's cache
 class Eyes(nn.Module):
     def __init__(self, encoder: Encoder, settings: ControlSettings) -> None:
         super().__init__()
-        self.encoder, self._places, self._gain = encoder, None, 1.0
-        self.sight = Sight(encoder.size)
-        if isinstance(encoder, LaneEncoder):
-            wanted = estimate.LABELS[settings.labels or encoder.settings.labels]
-            self.sight = Sight(len(wanted))
-            self._places = None if wanted == encoder.labels else list(map(encoder.labels.index, wanted))
+        self.encoder, self._gain, self.sight = encoder, 1.0, Sight(encoder.size)
+        if isinstance(encoder, LabelEncoder):
+            self.sight = Sight.of(settings.labels or encoder.settings.labels)
         elif isinstance(encoder, Autoencoder):
             # A unit vector's entries are small, and PPO's initialization expects about 1.
             self._gain = math.sqrt(encoder.size) if settings.style == "tuned" else 1.0
         else:
             own = encoder.settings
-            self.sight = Sight(encoder.size, lambda frames: (StackedConvNet(own, frames), own.latent))
+            self.sight = Sight(encoder.size, reader=lambda frames: (StackedConvNet(own, frames), own.latent))
 
     def forward(self, representations: Tensor) -> Tensor:
-        chosen = representations if self._places is None else representations[:, self._places]
-        return chosen if self._gain == 1 else self._gain * chosen
+        if self.sight.labels:
+            return convert(representations, self.encoder.settings.labels, self.sight.labels)
+        return representations if self._gain == 1 else self._gain * representations
 
 
 class CameraSensor:
@@ -50,7 +49,8 @@ class CameraSensor:
         self.arrays: Mapping[str, Array] = {}
 
     @torch.no_grad()
-    def __call__(self, world: DuckieWorld, envs: Array) -> Array:
+    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
+        assert isinstance(world, DuckieWorld)
         encoder, parts = self._eyes.encoder, []
         for first in range(0, len(envs), _CHUNK):
             view = encoder.method.input

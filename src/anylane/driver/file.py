@@ -10,13 +10,15 @@ from pydantic import PositiveFloat, TypeAdapter
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.common.resize import area_resize
+from anylane.worlds.wheeled import columns
 
 FORMAT_VERSION = 1
 FILE_NAME = "driver.onnx"
+STATE_LAYOUT = ",".join(columns.NAMES)
 
 
 class DriverFile:
-    """Call it once for each frame, and `reset` it between episodes."""
+    """Call it once for each frame or state, and `reset` it between episodes."""
 
     def __init__(self, run_or_file: str | os.PathLike[str]) -> None:
         path = Path(run_or_file).expanduser()
@@ -38,23 +40,27 @@ class DriverFile:
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.world: str = metadata.get("world", "duckie")
             self.rate = TypeAdapter(PositiveFloat).validate_python(metadata.get("rate", 30))
+            self.input = "state" if "state" in self._shapes and "frame" not in self._shapes else "frame"
             self._check(metadata.get("format_version", str(FORMAT_VERSION)))
-        self.frame_size: tuple[int, int] = tuple(self._shapes["frame"][:2])
+            if self.input == "state" and metadata.get("state", STATE_LAYOUT) != STATE_LAYOUT:
+                raise UserError(f"it takes a state of {metadata['state']:.200}, and ours is {STATE_LAYOUT}")
+        self.frame_size: tuple[int, int] | None = tuple(self._shapes["frame"][:2]) if self.input == "frame" else None
         self.reset()
 
     def _check(self, version: str) -> None:
         if version != str(FORMAT_VERSION):
             raise UserError(f"has the format version {version}, and this anylane reads {FORMAT_VERSION}; upgrade it")
-        if missing := ({"frame", "memory"} - set(self._shapes)) | ({"action", "next_memory"} - set(self._outputs)):
+        if missing := ({self.input, "memory"} - set(self._shapes)) | ({"action", "next_memory"} - set(self._outputs)):
             raise UserError(f"not a driver file: it lacks {', '.join(sorted(missing))}")
-        if unknown := set(self._shapes) - {"frame", "memory", "wheel_speeds", "dt"}:
+        if unknown := set(self._shapes) - {self.input, "memory", "wheel_speeds", "dt"}:
             raise UserError(f"not a driver file: it asks for {', '.join(sorted(unknown))}")
         if wrong := [
             e.name for e in self._session.get_inputs() if ("uint8" if e.name == "frame" else "(float)") not in e.type
         ]:
             raise UserError(f"not a driver file: {', '.join(wrong)} has the wrong type")
         is_fixed = all(isinstance(side, int) for shape in self._shapes.values() for side in shape)
-        if not is_fixed or self._shapes["frame"][2:] != [3]:
+        seen = self._shapes[self.input]
+        if not is_fixed or (seen[2:] != [3] if self.input == "frame" else seen != [columns.LABELS]):
             raise UserError(f"not a driver file: its inputs have the shapes {self._shapes}")
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -66,10 +72,10 @@ class DriverFile:
     def reset(self) -> None:
         self._memory = self.new_memory()
 
-    def run(self, frame: Array, memory: Array, dt: float, wheel_speeds: tuple[float, float]) -> dict[str, Array]:
-        """All the outputs by name, for a frame of any size."""
+    def run(self, observation: Array, memory: Array, dt: float, wheel_speeds: tuple[float, float]) -> dict[str, Array]:
+        """All the outputs by name, for a state or a frame of any size."""
         offered = {
-            "frame": area_resize(frame, self.frame_size),
+            self.input: area_resize(observation, self.frame_size) if self.frame_size else observation,
             "memory": memory,
             "dt": np.array([dt], np.float32),
             "wheel_speeds": np.array(wheel_speeds, np.float32),
@@ -78,11 +84,15 @@ class DriverFile:
         return dict(zip(self._outputs, outputs, strict=True))
 
     def __call__(
-        self, frame: Array, dt: float | None = None, wheel_speeds: tuple[float, float] = (0, 0)
+        self, observation: Array, dt: float | None = None, wheel_speeds: tuple[float, float] = (0, 0)
     ) -> dict[str, Array]:
         """`dt` is the time since the last call, by default the driver's nominal period."""
-        if not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
+        if self.input == "state":
+            if np.shape(observation) != (columns.LABELS,):
+                raise UserError(f"this driver takes no frame, but a state of {columns.LABELS} numbers: {STATE_LAYOUT}")
+            observation = np.asarray(observation, np.float32)
+        elif not isinstance(observation, np.ndarray) or observation.dtype != np.uint8 or observation.shape[2:] != (3,):
             raise UserError("a frame must be a uint8 array of height x width x 3, in RGB order")
-        outputs = self.run(frame, self._memory, 1 / self.rate if dt is None else dt, wheel_speeds)
+        outputs = self.run(observation, self._memory, 1 / self.rate if dt is None else dt, wheel_speeds)
         self._memory = outputs["next_memory"]
         return outputs

@@ -9,14 +9,16 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.driver.file import DriverFile
+from anylane.worlds import WORLDS
 from anylane.worlds.base import check_actions
-from anylane.worlds.drive import steering_to_duties
+from anylane.worlds.wheeled.drive import steering_to_duties
 
 Driving: TypeAlias = str | os.PathLike[str] | DriverFile | Callable[[Array], Any]
 
 
 class Policy(Protocol):
     most_envs: int
+    file: DriverFile | None
 
     def begin(self, env: int) -> None:
         """A new episode starts in this environment."""
@@ -29,16 +31,17 @@ class FilePolicy:
     most_envs = 64
 
     def __init__(self, driver: DriverFile) -> None:
-        if driver.world != "duckie":
-            raise UserError(f"{driver.path} drives in the {driver.world} world, not in Duckietown")
-        self.driver = driver
+        if driver.world not in WORLDS:
+            raise UserError(f"{driver.path} drives in the {driver.world} world, which this anylane does not have")
+        self.file: DriverFile | None = driver
+        self._driver = driver
         self._memories: dict[int, Array] = {}
 
     def begin(self, env: int) -> None:
-        self._memories[env] = self.driver.new_memory()
+        self._memories[env] = self._driver.new_memory()
 
     def act(self, env: int, observation: Array, truth: Mapping[str, Array]) -> Mapping[str, Array]:
-        outputs = self.driver.run(observation, self._memories[env], truth["dt"][env], truth["wheel_speeds"][env])
+        outputs = self._driver.run(observation, self._memories[env], truth["dt"][env], truth["wheel_speeds"][env])
         self._memories[env] = outputs["next_memory"]
         return outputs
 
@@ -47,6 +50,7 @@ class CallablePolicy:
     """A function from an observation to steering or to two duties. Its `reset` method, if any, starts each episode."""
 
     most_envs = 1  # it may keep state of its own
+    file: DriverFile | None = None
 
     def __init__(self, function: Callable[[Array], Any]) -> None:
         self._function = function
@@ -64,12 +68,10 @@ class CallablePolicy:
         return {"action": np.concatenate(steering_to_duties(check_actions([action], 1, 1)[0]))}
 
 
-def make_policy(driver: Driving, observation: str = "randomized") -> Policy:
+def make_policy(driver: Driving) -> Policy:
     if isinstance(driver, str | os.PathLike):
         driver = DriverFile(driver)
     if isinstance(driver, DriverFile):
-        if observation.strip().lower() == "state":
-            raise UserError("a driver file needs frames, not the state")
         return FilePolicy(driver)
     if not callable(driver):
         raise UserError(f"a driver is a run folder, a driver file or a function, not {driver!r:.60}")

@@ -1,37 +1,28 @@
 """`anylane.evaluate`: the same seeded episodes for every driver."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
-from anylane.bridges import Simulator, match_simulator
-from anylane.bridges.duckietown import THESIS_MAPS, MapName, OfficialDuckieWorld, check_official
-from anylane.common.compiled import Array
-from anylane.common.errors import UserError, check_range
+from anylane.bridges import Simulator
+from anylane.bridges.duckietown import MapName
+from anylane.common.errors import check_range
 from anylane.common.progress import progress_bars
+from anylane.evaluation.courses import Course, held_out_keys
 from anylane.evaluation.metrics import Metrics, measure
-from anylane.evaluation.policies import Driving, FilePolicy, make_policy
+from anylane.evaluation.policies import Driving, make_policy
 from anylane.evaluation.rollout import Trajectory, drive
-from anylane.randomization.settings import Layers, Randomization
-from anylane.randomization.streams import derive_seed, episode_keys
+from anylane.randomization.settings import Layers
 from anylane.worlds import EPISODE_STEPS
-from anylane.worlds.duckie.map_files import load_map
-from anylane.worlds.duckie.world import DuckieWorld, checked_size
-
-# Apart from the towns and episodes that small seeds give, which are the ones that users train on
-HELD_OUT_TOWNS = derive_seed(0, "evaluation towns")
 
 _OFFICIAL_SIZE = (240, 320)  # it aliases when it draws at 120 x 160
-_OFFICIAL_PROCESSES = 4
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    world: str
     on: str
     randomization: str
     seed: int
@@ -48,6 +39,7 @@ class Evaluation:
 def evaluate(
     driver: Driving,
     *,
+    world: str | None = None,
     on: Simulator = "own",
     map: MapName | Sequence[MapName] | None = None,
     town_seed: int | None = None,
@@ -61,45 +53,39 @@ def evaluate(
 ) -> Evaluation:
     """Score a run, a driver file or a function from an observation to an action.
 
+    A file drives in its own world unless told otherwise; one that takes the state gets it from an ideal sensor.
     Episodes are dealt to the maps in turn. Without a map, our world uses generated towns that no training has seen,
     and the official simulator the four maps of Béres (2021). `town_seed`, `observation` and `size` are as for the
     environment. `batch` changes the speed and nothing else.
     """
-    is_official, maps, wanted = check_test(on, map, town_seed, randomization, episodes, seed, size)
+    check_range("episodes", episodes, 1, 10**6)
+    check_range("seed", seed, 0, 2**63)
     check_range("batch", batch, 1, 4096)
-    policy = make_policy(driver, observation)
+    policy, keys = make_policy(driver), held_out_keys(seed, episodes)
+    where: dict[str, Any] = {"world": world, "on": on, "map": map, "town_seed": town_seed}
+    course = Course.of(policy.file, randomization=randomization, observation=observation, size=size, **where)
+    course.check_episodes(episodes)
     # A function expects the frames of `anylane/Duckie-v0`; a driver file takes any size.
-    size = size or (_OFFICIAL_SIZE if is_official and isinstance(policy, FilePolicy) else (120, 160))
-    keys = held_out_keys(seed, episodes)
-
-    def run(place: MapName | None, numbers: range) -> Iterator[Trajectory]:
-        count = min(batch, policy.most_envs, len(numbers))
-        options: dict[str, Any] = {
-            "map": place,
-            "town_seed": HELD_OUT_TOWNS if town_seed is None else town_seed,
-            "randomization": wanted,
-            "action": "wheels",
-            "observation": observation,
-            "size": size,
-        }
-        with closing(_world(is_official, count, options)) as world:
-            for trajectory in drive(world, policy, keys[numbers]):
-                trajectory.number = numbers[trajectory.number]
-                yield trajectory
+    usual_size = _OFFICIAL_SIZE if course.is_official and policy.file else (120, 160)
 
     done: list[Trajectory] = []
+    maps = course.by_map()
     with progress_bars(progress) as bars:
         bar = bars.add_task("Evaluating", total=episodes)
-        for index, place in enumerate(maps):
-            for trajectory in run(place, range(index, episodes, len(maps))):
-                done.append(trajectory)
-                bars.advance(bar)
+        for index, part in enumerate(maps.values()):
+            numbers = range(index, episodes, len(maps))
+            with closing(part.open(min(batch, policy.most_envs, len(numbers)), usual_size)) as opened:
+                for trajectory in drive(opened, policy, keys[numbers]):
+                    trajectory.number = numbers[trajectory.number]
+                    done.append(trajectory)
+                    bars.advance(bar)
 
     done.sort(key=lambda trajectory: trajectory.number)
-    names = ["generated" if place is None else str(place) for place in maps]
+    names = list(maps)
     return Evaluation(
-        on="official" if is_official else "own",
-        randomization=str(wanted),
+        world=course.world,
+        on="official" if course.is_official else "own",
+        randomization=str(course.ranges),
         seed=int(seed),
         summary=measure(done, EPISODE_STEPS),
         endings=dict(Counter(trajectory.ending for trajectory in done).most_common()),
@@ -109,49 +95,3 @@ def evaluate(
             for each in done
         ],
     )
-
-
-def check_test(
-    on: str,
-    map: MapName | Sequence[MapName] | None,
-    town_seed: int | None,
-    randomization: Layers,
-    episodes: int,
-    seed: int,
-    size: tuple[int, int] | None,
-) -> tuple[bool, Sequence[MapName | None], Randomization]:
-    """Refuses what could not be driven. Returns whether the simulator is the official one, the maps and the ranges."""
-    is_official = match_simulator(on) == "official"
-    check_range("episodes", episodes, 1, 10**6)
-    check_range("seed", seed, 0, 2**63)
-    if size is not None:
-        checked_size(size)
-    wanted = Randomization(DuckieWorld.parameters).overlay(randomization)
-    wanted.check_effect()
-    if is_official:
-        check_official(wanted)
-    maps = _maps(map, is_official)
-    if town_seed is not None and maps != [None]:
-        raise UserError("town_seed chooses generated towns, so it goes with neither a map nor the official simulator")
-    if episodes < len(maps):
-        raise UserError(f"{episodes} episode(s) cannot cover {len(maps)} maps; raise --episodes, or name a --map")
-    return is_official, maps, wanted
-
-
-def held_out_keys(seed: int, episodes: int) -> Array:
-    return episode_keys(np.full(episodes, derive_seed(seed, "evaluation")), np.arange(episodes))
-
-
-def _maps(given: MapName | Sequence[MapName] | None, is_official: bool) -> Sequence[MapName | None]:
-    if not given:
-        return THESIS_MAPS if is_official else [None]
-    maps = [given] if isinstance(given, str | os.PathLike) else list(dict.fromkeys(given))
-    for each in maps:
-        load_map(each)  # a mistake in the last one should not wait for the others to be driven
-    return maps
-
-
-def _world(is_official: bool, count: int, options: dict[str, Any]) -> DuckieWorld:
-    if not is_official:
-        return DuckieWorld(count, **options)
-    return OfficialDuckieWorld(min(count, os.cpu_count() or 1, _OFFICIAL_PROCESSES), **options)

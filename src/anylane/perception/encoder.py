@@ -13,9 +13,10 @@ from anylane.perception.layers import ConvNet, scale_pixels
 from anylane.perception.losses import Gaussian, divergence, reconstruction_error
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
-from anylane.worlds.duckie import estimate
+from anylane.worlds.wheeled import estimate
 
 Measures = dict[str, Tensor]
+_MOST_IN_STATE = 1000  # more is a fault of the sensor, like a NaN, and would stay in a controller's memory
 _LOG_DEVIATIONS = (-12, 4)  # far beyond what is useful, and short of an overflow
 
 
@@ -45,19 +46,33 @@ class Encoder(nn.Module):
         return torch.cat([examples.frames[view] for view in views])
 
 
-class LaneEncoder(Encoder):
-    """Estimates labels, in units of `estimate.SCALES`, so that any such encoder suits any controller of them."""
+class LabelEncoder(Encoder):
+    """Gives labels in units of `estimate.SCALES`. By itself it is an ideal sensor, and takes the state for a frame."""
 
     scales: Tensor
+
+    def __init__(self, settings: PerceptionSettings) -> None:
+        super().__init__(settings)
+        self.labels = estimate.LABELS[settings.labels]
+        self.size = len(self.labels)
+        self.register_buffer("scales", torch.from_numpy(estimate.SCALES[self.labels]), persistent=False)
+
+    def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
+        return self.true_labels(torch.where(crops.abs() < _MOST_IN_STATE, crops, 0))
+
+    def true_labels(self, states: Tensor) -> Tensor:
+        return states.T[estimate.COLUMNS[self.labels].tolist()].T / self.scales
+
+
+class LaneEncoder(LabelEncoder):
+    """Estimates the labels from a frame."""
+
     label_mean: Tensor
     label_deviation: Tensor
 
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
-        self.labels = estimate.LABELS[settings.labels]
-        self.size, self._is_normalized = len(self.labels), self.method.loss == "squared"
-        self.layers = ConvNet(settings, self.size)
-        self.register_buffer("scales", torch.from_numpy(estimate.SCALES[self.labels]), persistent=False)
+        self._is_normalized, self.layers = self.method.loss == "squared", ConvNet(settings, self.size)
         self.register_buffer("label_mean", torch.zeros(self.size), persistent=self._is_normalized)
         self.register_buffer("label_deviation", torch.ones(self.size), persistent=self._is_normalized)
 
@@ -66,12 +81,12 @@ class LaneEncoder(Encoder):
 
     def calibrate(self, examples: Iterable[Examples]) -> None:
         if self._is_normalized:
-            mean, variance = _moments(map(self._truth, examples))
+            mean, variance = _moments(self.true_labels(each.labels) for each in examples)
             self.label_mean.copy_(mean)
             self.label_deviation.copy_(variance.sqrt().clamp(min=1e-3))
 
     def loss(self, examples: Examples) -> tuple[Tensor, Measures]:
-        truth = self._truth(examples)
+        truth = self.true_labels(examples.labels)
         estimates, *others = self(self._inputs(examples)).split(len(truth))
         if self._is_normalized:  # equations 4.1 and 4.2
             errors = ((each - estimates) / self.label_deviation for each in (truth, *others))
@@ -82,9 +97,6 @@ class LaneEncoder(Encoder):
         for other in others:
             measures |= {f"{self.method.invariance}_{name}": each for name, each in self._errors(other, truth).items()}
         return loss, measures
-
-    def _truth(self, examples: Examples) -> Tensor:
-        return examples.labels.T[estimate.COLUMNS[self.labels].tolist()].T / self.scales
 
     def _errors(self, estimates: Tensor, truth: Tensor) -> Measures:
         errors = dict(zip(self.labels, (estimates.detach() - truth).abs().mean(dim=0) * self.scales, strict=True))
@@ -139,7 +151,9 @@ class Autoencoder(Encoder):
 
 def make_encoder(settings: PerceptionSettings) -> Encoder:
     method = METHODS[settings.method]
-    return (LaneEncoder if method.is_supervised else Autoencoder if method.target else Encoder)(settings)
+    if method.gives_labels:
+        return (LaneEncoder if method.is_supervised else LabelEncoder)(settings)
+    return (Autoencoder if method.target else Encoder)(settings)
 
 
 def _moments(batches: Iterable[Tensor]) -> tuple[Tensor, Tensor]:

@@ -2,13 +2,13 @@
 
 from typing import Literal, NamedTuple
 
-View = Literal["randomized", "canonical", "segmented", "augmented"]
-"""A rendering, or the canonical one after a random convolution."""
+View = Literal["randomized", "canonical", "segmented", "augmented", "state"]
+"""A rendering, the canonical one after a random convolution, or no frame at all."""
 
 
 class Method(NamedTuple):
     loss: Literal["absolute", "squared", "variational", "none"]
-    """The first two are errors of labels. With none, the controller learns from the pixels."""
+    """The first two are errors of labels. With none, the controller learns from the input itself."""
     input: View
     target: View | None = None
     """What an autoencoder draws."""
@@ -19,6 +19,14 @@ class Method(NamedTuple):
     @property
     def is_supervised(self) -> bool:
         return self.loss in ("absolute", "squared")
+
+    @property
+    def gives_labels(self) -> bool:
+        return self.is_supervised or self.input == "state"
+
+    @property
+    def gives_pixels(self) -> bool:
+        return self.loss == "none" and self.input != "state"
 
     @property
     def views(self) -> list[View]:
@@ -41,6 +49,7 @@ METHODS = {
     "dvae-can": Method("variational", "randomized", "canonical"),
     "dvae-seg": Method("variational", "randomized", "segmented"),
     "dvae-aug": Method("variational", "augmented", "canonical"),
+    "ideal": Method("none", "state"),
 }
 
 

@@ -8,7 +8,7 @@ from anylane.common.errors import match_name
 from anylane.common.models import Model
 from anylane.datasets.frame_shape import check_camera_shape
 from anylane.perception.methods import METHODS
-from anylane.worlds.duckie.estimate import Labels
+from anylane.worlds.wheeled.estimate import Labels
 
 _Side = Annotated[int, Field(ge=12, le=640)]
 _Width = Annotated[int, Field(ge=1, le=1024)]
@@ -18,7 +18,7 @@ class PerceptionSettings(Model):
     """A small convolutional network, and how it learns to see."""
 
     method: str = "duckie"
-    """What it is shown and what it must give, by the name of a recipe."""
+    """What it is shown and what it must give, by the name of a recipe; or ideal, for the true state."""
     style: Literal["tuned", "thesis"] = "tuned"
     """Tuned discounts the light, normalizes batches, decodes sketches and schedules the learning rate."""
     frames: int = Field(460_000, ge=1)

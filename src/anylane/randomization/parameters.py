@@ -25,6 +25,8 @@ class Parameter:
     meaning: str
     needs: Mapping[str, float] = field(default_factory=dict)
     """Values of other parameters under which this one has an effect, where their nominal values hide it."""
+    is_optional: bool = False
+    """Its group leaves it nominal, so that it varies only where it is named."""
 
     def __post_init__(self) -> None:
         self.check(self.default)

@@ -20,6 +20,8 @@ _RULE = np.dtype(
 class Sampler:
     """Holds the values in force, as a matrix (`values`) and as named records over the same memory (`records`)."""
 
+    adapts = False
+
     def __init__(self, randomization: Randomization, num_envs: int) -> None:
         parameters = randomization.parameters
         self.names = [parameter.name for parameter in parameters]
@@ -46,6 +48,21 @@ class Sampler:
     def records(self) -> Array:
         """Made on demand, since a stored view would part from `values` when the sampler is copied or pickled."""
         return self.values.view(self._record_type)[:, 0]
+
+    def arrays(self) -> dict[str, Array]:
+        """Its whole state."""
+        return {"drawn": self.values}
+
+    def report(self, envs: Array, succeeded: Array) -> None:
+        """How the episodes of these environments ended, for a sampler that adapts."""
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """Those that adapt, as they stand."""
+        return {}
+
+    def rules_of(self, *names: str) -> tuple[Array, Array]:
+        """For a kernel that calls `draw` itself, as often as it needs."""
+        return self._rules.take([self.names.index(name) for name in names]), self._numbers
 
     def draw_episode(self, envs: Array, keys: Array) -> None:
         """Draw everything afresh for the environments with these indices. `keys` has a row for the whole batch."""

@@ -32,13 +32,19 @@ class Randomization:
         """An override applies whether or not its group is on."""
         if parameter.name in self.overrides:
             return self.overrides[parameter.name]
-        if parameter.group == "start" or parameter.group in self.groups:
+        if parameter.group == "start" or (parameter.group in self.groups and not parameter.is_optional):
             return parameter.default
         return choice(parameter.nominal)
 
     def dial(self, parameter: Parameter) -> float:
         """The strength narrows ranges. It moves neither a value that the user pinned nor the start pose."""
         return 1.0 if self.distribution(parameter).is_fixed or parameter.group == "start" else self.strength
+
+    def span(self, parameter: Parameter) -> tuple[float, float]:
+        """The ends of what is drawn."""
+        nominal, ends = parameter.nominal, parameter.span(self.distribution(parameter))
+        low, high = (nominal + self.dial(parameter) * (end - nominal) for end in ends)
+        return low, high
 
     def overlay(self, layers: Layers) -> "Randomization":
         """Apply layers in order. Named groups replace those that were on, and `none` also forgets every range."""

@@ -6,19 +6,19 @@ import numpy as np
 import torch
 
 from anylane.common.compiled import Array
+from anylane.control.labels import convert
 from anylane.datasets.scenes import Shape
 from anylane.driver.file import DriverFile
+from anylane.evaluation.courses import HELD_OUT_TOWNS, held_out_keys
 from anylane.evaluation.policies import FilePolicy
-from anylane.evaluation.protocol import HELD_OUT_TOWNS, held_out_keys
 from anylane.evaluation.rollout import drive
 from anylane.perception.encoder import Encoder, LaneEncoder
 from anylane.randomization.settings import Layers
 from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import draw_estimate
-from anylane.worlds.duckie import estimate
-from anylane.worlds.duckie.columns import LOOKAHEAD
 from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.wheeled import estimate
 
 _SIZE = (240, 320)
 _EPISODE_STEPS = 150
@@ -34,14 +34,8 @@ def estimate_lanes(encoder: Encoder, frames: Array) -> Sequence[Array | None]:
 
 def _lanes(encoder: LaneEncoder, crops: Array) -> Array:
     with torch.no_grad():
-        labels = (encoder(torch.from_numpy(crops)) * encoder.scales).numpy()
-    if encoder.settings.labels != "curvature":
-        return labels[:, estimate.LABELS["lookahead"]]
-    # Points on the arc that the three labels describe
-    (offset, angle, curvature), along = labels.T[..., None], np.array(LOOKAHEAD)
-    turned = curvature * along
-    forward, left = along * np.sinc(turned / np.pi), along * turned / 2 * np.sinc(turned / (2 * np.pi)) ** 2
-    return np.hstack([offset, angle, -(left + offset) * np.cos(angle) - forward * np.sin(angle)])
+        labels = convert(encoder(torch.from_numpy(crops)), encoder.settings.labels, "lookahead").numpy()
+    return labels * estimate.SCALES[estimate.LABELS["lookahead"]]
 
 
 def real_estimates(encoder: LaneEncoder, crops: Array, rows: int = 3, columns: int = 4) -> Array:

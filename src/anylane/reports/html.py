@@ -10,7 +10,15 @@ from anylane.common.compiled import Array
 from anylane.reports.media import encode_picture
 
 _TEMPLATES = Environment(loader=PackageLoader("anylane.reports"), autoescape=True, undefined=StrictUndefined)
-_UNITS = {"_cm": " (cm)", "_deg": " (°)", "_m_s": " (m/s)", "_per_m": " (1/m)", "_nats": " (nats/dim)"}
+_UNITS = {
+    "_cm": " (cm)",
+    "_deg": " (°)",
+    "_m_s": " (m/s)",
+    "_pct": " (%)",
+    "distance_m": "distance (m)",
+    "_per_m": " (1/m)",
+    "_nats": " (nats/dim)",
+}
 
 
 def render(template: str, /, **values: Any) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from anylane.common.compiled import Array, Record
-from anylane.worlds.duckie.columns import LOOKAHEAD
 from anylane.worlds.duckie.render.camera import make_camera, project
 from anylane.worlds.duckie.render.shading import add_scaled, dot
+from anylane.worlds.wheeled.columns import LOOKAHEAD
 
 _ESTIMATE, _STEERING, _OUTLINE = (0, 255, 200), (255, 120, 255), (0, 0, 0)
 _AT_ORIGIN = SimpleNamespace(view_x=0.0, view_z=0.0, view_heading=0.0)

@@ -10,7 +10,7 @@ from anylane.evaluation.metrics import table_rows
 from anylane.evaluation.protocol import Evaluation
 from anylane.randomization.settings import Randomization
 from anylane.reports.html import data_url, in_words, picture_url, render
-from anylane.reports.plots import curve_plot, histogram_plot
+from anylane.reports.plots import curve_plot, histogram_plot, range_plot
 
 # Pictures of what an encoder learnt, each with its heading and caption
 SHEETS = {
@@ -23,19 +23,34 @@ SHEETS = {
 }
 
 
+def camera_parts(
+    samples: Array, validation: Mapping[str, Any], sheets: Mapping[str, bytes], views: Sequence[str], video: bytes
+) -> dict[str, Any]:
+    """What only a camera driver's page has."""
+    return {
+        "samples": list(map(picture_url, samples)),
+        "figures": {in_words(name): value for name, value in validation.get("figures", {}).items()},
+        "information": histogram_plot(validation["kl_nats"], "KL (nats/dim)") if validation.get("kl_nats") else None,
+        "sheets": [
+            (SHEETS[name][0], SHEETS[name][1].format(views=", ".join(views)), data_url(content, "image/png"))
+            for name, content in sheets.items()
+        ],
+        "video": data_url(video, "video/mp4"),
+    }
+
+
 def run_page(
     title: str,
     results: Mapping[str, Evaluation],
     curves: Mapping[str, Sequence[Mapping[str, float]]],
-    samples: Array,
-    validation: Mapping[str, Any],
-    sheets: Mapping[str, bytes],
-    views: Sequence[str],
-    video: bytes,
+    camera: Mapping[str, Any] | None,
+    behaviour: Mapping[str, Any] | None,
+    gains: Mapping[str, float],
     randomization: Randomization,
     settings: Mapping[str, Any],
 ) -> str:
     """The first of `results` makes the headline."""
+    adapted = [each for each in randomization.parameters if f"{each.name}:low" in curves["control"][0]]
     return render(
         "run.html",
         title=title,
@@ -43,16 +58,13 @@ def run_page(
         results={in_words(name): result for name, result in results.items()},
         metric_rows=table_rows([result.summary for result in results.values()]),
         curves={
-            stage: {name: curve_plot(points, name) for name in list(points[0])[1:]} for stage, points in curves.items()
+            stage: {name: curve_plot(points, name) for name in list(points[0])[1:] if ":" not in name}
+            for stage, points in curves.items()
         },
-        samples=list(map(picture_url, samples)),
-        figures={in_words(name): value for name, value in validation.get("figures", {}).items()},
-        information=histogram_plot(validation["kl_nats"], "KL (nats/dim)") if validation.get("kl_nats") else None,
-        sheets=[
-            (SHEETS[name][0], SHEETS[name][1].format(views=", ".join(views)), data_url(content, "image/png"))
-            for name, content in sheets.items()
-        ],
-        video=data_url(video, "video/mp4"),
+        ranges={each.name: range_plot(curves["control"], each, randomization.span(each)) for each in adapted},
+        camera=camera,
+        behaviour=behaviour,
+        gains=gains,
         randomization=randomization,
         settings=yaml.safe_dump(dict(settings), sort_keys=False),
     )

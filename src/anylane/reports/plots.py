@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, NullFormatter
 
 from anylane.common.compiled import Array
+from anylane.randomization.parameters import Parameter
 from anylane.reports.html import data_url, in_words
 from anylane.sweeps.ruler import Ruler
 from anylane.sweeps.search import Point
@@ -38,8 +39,29 @@ def curve_plot(points: Sequence[Mapping[str, float]], name: str) -> str:
     amount, axes = next(iter(points[0])), _new_axes(top=0.88)
     axes.plot([point[amount] for point in points], [point[name] for point in points], color=_GREEN, linewidth=1.4)
     axes.set_title(in_words(name), loc="left", fontsize=11)
-    axes.set_ylim(0, None)
+    axes.set_ylim(min(0, *(point[name] for point in points)), None)
     return _over_training(axes, amount)
+
+
+def range_plot(points: Sequence[Mapping[str, float]], parameter: Parameter, allowed: tuple[float, float]) -> str:
+    """An adaptive range over training, inside the range that it may take."""
+    amount, axes = next(iter(points[0])), _new_axes(top=0.88)
+    keys = (amount, f"{parameter.name}:low", f"{parameter.name}:high")
+    amounts, lows, highs = ([point[key] for point in points] for key in keys)
+    axes.axhspan(*allowed, color=_GREY, alpha=0.15, linewidth=0)
+    axes.fill_between(amounts, lows, highs, color=_GREEN, alpha=0.6)
+    axes.set_title(parameter.name + f" ({parameter.unit})" * bool(parameter.unit), loc="left", fontsize=11)
+    return _over_training(axes, amount)
+
+
+def lines_plot(lines: Sequence[tuple[Array, Array] | None], unit: str, is_wide: bool = False) -> str:
+    """One for each of `styles`."""
+    axes = _new_axes(width=6.4 if is_wide else 3.2)
+    for line, style in zip(lines, styles(), strict=False):
+        if line:
+            axes.plot(*line, style.line, color=style.colour, linewidth=1.2)
+    axes.set_xlabel(unit)
+    return _url(axes)
 
 
 def band_plot(bands: Sequence[tuple[Array, Array, Array] | None], unit: str) -> str:
@@ -106,9 +128,9 @@ def sweep_plot(ruler: Ruler, points: Sequence[Point], trained: tuple[float, floa
     return _url(axes)
 
 
-def _new_axes(top: float = 0.96, bottom: float = 0.2) -> Axes:
-    figure = Figure(figsize=(3.2, 2.3))
-    figure.subplots_adjust(left=0.16, right=0.95, bottom=bottom, top=top)
+def _new_axes(top: float = 0.96, bottom: float = 0.2, width: float = 3.2) -> Axes:
+    figure = Figure(figsize=(width, 2.3))
+    figure.subplots_adjust(left=0.512 / width, right=1 - 0.16 / width, bottom=bottom, top=top)
     axes = figure.subplots()
     axes.locator_params(nbins=4)
     axes.spines[["top", "right"]].set_visible(False)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -35,12 +36,13 @@ def preview(
     check_range("seed", seed, 0, 2**63)
     entry = find_world(world)
     ranges = Randomization(entry.parameters).overlay("all").overlay(randomization)
-    episodes = Episodes(entry.make(_COLUMNS * _ROWS, randomization=ranges, map=map, size=_SIZE), seed)
+    place: dict[str, Any] = {"map": map} if map else {}
+    episodes = Episodes(entry.make(_COLUMNS * _ROWS, randomization=ranges, size=_SIZE, **place), seed)
     batch, folder = episodes.world, new_folder(out, f"preview-{entry.name}")
     episodes.begin(batch.all)
     renderings = np.concatenate([batch.render(batch.all[:_COLUMNS], rendering) for rendering in batch.renderings])
     files = {
-        "sheet.png": encode_picture(grid(batch.observe(batch.all), _COLUMNS)),
+        "sheet.png": encode_picture(grid(batch.render(batch.all, batch.renderings[0]), _COLUMNS)),
         "renderings.png": encode_picture(grid(renderings, _COLUMNS)),
     }
     if video:
@@ -53,7 +55,7 @@ def preview(
 def _drive(episodes: Episodes) -> Iterator[Array]:
     world = episodes.world
     for _ in range(_VIDEO_SECONDS * world.rate):
-        yield grid(world.observe(world.all), _COLUMNS)
+        yield grid(world.render(world.all, world.renderings[0]), _COLUMNS)
         _, terminated, truncated = world.step(world.all, _steer_by_truth(world))
         episodes.begin(np.flatnonzero(terminated | truncated))
 

@@ -60,12 +60,13 @@ _DUCKIE = BuiltIn(
 )
 
 # A variant as he built it: also table 6, plain layers, his labels and his reward
+_HIS_WAY = {"style": "thesis", "privileged": False, "actions": 0, "centring": 0, "alignment": 0, "smoothness": 0}
 _AS_PUBLISHED = {
     "episodes": 50,
     "perception": _THESIS_PERCEPTION
     | {"style": "thesis", "scenes": 200_000, "batch": 64, "labels": "curvature", "latent": 8}
     | {"decoder": (64, 64, 64, 64)},
-    "control": _THESIS_CONTROL | {"style": "thesis", "actions": 0, "centring": 0, "alignment": 0, "smoothness": 0},
+    "control": _THESIS_CONTROL | _HIS_WAY,
 }
 _SMOKE = {
     "episodes": 2,
@@ -102,4 +103,54 @@ def _variant(name: str, method: Method) -> BuiltIn:
     )
 
 
-RECIPES = {name: _DUCKIE if name == "duckie" else _variant(name, method) for name, method in METHODS.items()}
+def _controller(summary: str, randomization: str, labels: str, control: Changes, quick: Changes) -> BuiltIn:
+    """A recipe of the Lane world."""
+    perception = {"method": "ideal", "labels": labels}
+    return BuiltIn(
+        summary,
+        world="lane",
+        settings={"randomization": randomization, "perception": perception, "control": {"sensor": "ideal", **control}},
+        presets={
+            "quick": {"control": quick},
+            "thesis": {"episodes": 50, "control": {} if "learner" in control else _THESIS_CONTROL},
+            "smoke": {"episodes": 2, "control": _SMOKE["control"]},
+        },
+        gpu_stages={},
+    )
+
+
+def _of_table_3(history: str, randomization: str) -> BuiltIn:
+    seen = "three stacked states" if history == "stack" else "the state and wheel encoders"
+    summary = f"PPO on {seen}" + ", under dynamics randomization" * (randomization != "none")
+    control = _THESIS_CONTROL | _HIS_WAY | {"history": history, "test_episodes": 32}
+    quick = {"steps": 32 * 16_384, "envs": 256, "rollout": 64, "batch": 512, "epochs": 5, "learning_rate": 1.5e-3}
+    return _controller(summary, randomization, "curvature", control, quick)
+
+
+# It cuts corners, since its speed is the outer wheel's. The price of an offset sets how far.
+_LANE = {"history": "both", "cornering": 0.08, "centring": 3, "centre_width": 10, "alignment": 0, "smoothness": 0.1}
+_LANE_QUICK = {
+    "steps": 1_500_000,
+    "episode_steps": 200,
+    "envs": 256,
+    "rollout": 16,
+    "optimizer": "soap",
+    "learning_rate": 4e-3,
+    "discount": 0.97,
+    "gae_lambda": 0.85,
+    "exploration": (0.35, 0.1),
+}
+
+RECIPES = {
+    "duckie": _DUCKIE,
+    **{name: _variant(name, method) for name, method in METHODS.items() if name not in ("duckie", "ideal")},
+    "lane": _controller(
+        "PPO on the lane ahead, encoders and a memory, under table 2", "dynamics", "both", _LANE, _LANE_QUICK
+    ),
+    "stack": _of_table_3("stack", "none"),
+    "stack-dr": _of_table_3("stack", "dynamics"),
+    "enc": _of_table_3("encoders", "none"),
+    "enc-dr": _of_table_3("encoders", "dynamics"),
+    "pid": _controller("A PID controller, with gains tuned under table 2", "dynamics", "both", {"learner": "pid"}, {}),
+    "pursuit": _controller("Pure pursuit, tuned likewise", "dynamics", "both", {"learner": "pursuit"}, {}),
+}

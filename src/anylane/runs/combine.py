@@ -9,7 +9,6 @@ from anylane.perception.methods import METHODS
 from anylane.randomization.settings import Randomization
 from anylane.runs.folder import Run
 from anylane.runs.recipes import Recipe
-from anylane.worlds.duckie.estimate import LABELS
 
 
 def combine(
@@ -22,10 +21,7 @@ def combine(
     """Write a new run, with its driver file, evaluation and report. Nothing is trained."""
     from anylane.runs.finish import finish
 
-    sources = {"perception": Run(perception), "control": Run(control)}
-    for source in sources.values():
-        if not source.config_file.is_file():
-            raise UserError(f"{source.folder} is not a run folder")
+    sources = {"perception": Run.existing(perception), "control": Run.existing(control)}
     seeing, steering = (source.recipe for source in sources.values())
     files = [each.weights_file("perception") for each in sources.values()]
     is_same = all(file.exists() for file in files) and files[0].read_bytes() == files[1].read_bytes()
@@ -47,26 +43,32 @@ def combine(
 def joined(seeing: Recipe, steering: Recipe, is_same_encoder: bool) -> Recipe:
     """The recipe of such a pair, or the reason that there is none."""
     names = [each.perception.method for each in (seeing, steering)]
-    if whole := [name for name in names if METHODS[name].loss == "none"]:
+    if whole := [name for name in names if METHODS[name].gives_pixels]:
         raise UserError(f"{whole[0]} is one network from pixels to steering, with no parts to take")
     control = steering.control
-    if all(METHODS[name].is_supervised for name in names):
-        labels = control.labels or steering.perception.labels
-        if not set(LABELS[labels]) <= set(LABELS[seeing.perception.labels]):
-            raise UserError(
-                f"the controller steers by the labels “{labels}”, and the encoder gives “{seeing.perception.labels}”"
-            )
-        control = control.model_copy(update={"labels": labels})
-    elif not METHODS[names[1]].is_supervised and not is_same_encoder:
+    if all(METHODS[name].gives_labels for name in names):
+        control = control.model_copy(update={"labels": control.labels or steering.perception.labels})
+    elif not METHODS[names[1]].gives_labels and not is_same_encoder:
         raise UserError(f"the controller steers by the latents of its own {names[1]} encoder, which no other shares")
     elif not is_same_encoder:
         raise UserError(f"the controller steers by labels, and {names[0]} gives latents")
 
-    first, second = seeing.ranges, steering.ranges
+    if not seeing.has_camera and control.sensor == "camera":
+        control = control.model_copy(update={"sensor": "ideal"})
+    world, ranges = (
+        (seeing.world, _both_ranges(seeing, steering)) if seeing.has_camera else (steering.world, steering.ranges)
+    )
+    parts = [each.combined[place] if each.combined else each.title for place, each in enumerate((seeing, steering))]
+    own = {"world": world, "randomization": ranges.written(), "combined": tuple(parts), "fitted_to": None}
+    return seeing.model_copy(update={"control": control, **own})
+
+
+def _both_ranges(seeing: Recipe, steering: Recipe) -> Randomization:
+    """The looks that the encoder met and, if it is from the same world, the rest from the controller."""
+    first = seeing.ranges
+    second = steering.ranges if steering.world == seeing.world else Randomization(first.parameters)
     overrides = {
         each.name: (first if each.group == "visual" else second).distribution(each) for each in first.parameters
     }
     groups = (first.groups & {"visual"}) | (second.groups - {"visual"})
-    ranges = Randomization(first.parameters, groups, min(first.strength, second.strength), overrides)
-    parts = [each.combined[place] if each.combined else each.title for place, each in enumerate((seeing, steering))]
-    return seeing.model_copy(update={"control": control, "randomization": ranges.written(), "combined": tuple(parts)})
+    return Randomization(first.parameters, groups, min(first.strength, second.strength), overrides)

@@ -9,12 +9,16 @@ from anylane.common.compiled import Array
 from anylane.common.files import write_atomically
 from anylane.driver.export import export
 from anylane.driver.file import DriverFile
+from anylane.driver.module import Driver
+from anylane.evaluation.behaviour import study_behaviour
+from anylane.evaluation.courses import Course
 from anylane.evaluation.protocol import evaluate
 from anylane.randomization.settings import Layers
+from anylane.reports.behaviour import behaviour_plots
 from anylane.reports.drive import film_drive, sample_estimates
-from anylane.reports.page import SHEETS, run_page
+from anylane.reports.page import SHEETS, camera_parts, run_page
 from anylane.runs.folder import Run
-from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.wheeled.world import WheeledWorld
 
 # The same for every run, whatever it trained under
 CONDITIONS: dict[str, Layers] = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
@@ -34,38 +38,46 @@ class _Stoppable(DriverFile):
 def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     recipe, driver = run.recipe, run.load_driver()
     bar = bars.add_task("Testing, reporting", total=len(CONDITIONS) + 3)
-    export(driver, run.driver_file, recipe.world, DuckieWorld.rate)
+    export(driver, run.driver_file, recipe.world, WheeledWorld.rate)
     file = _Stoppable(run)
     bars.advance(bar)
 
     # ONNX Runtime and the kernels release the interpreter lock, so threads use both cores.
     with ThreadPoolExecutor(threads) as pool:
-        filming = pool.submit(film_drive, file, driver.encoder, episodes=min(recipe.episodes, 4))
+        showing = pool.submit(_show, run, driver, file)
         scoring = {
             name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)
             for name, randomization in CONDITIONS.items()
         }
-        jobs: list[Future[Any]] = [filming, *scoring.values()]
+        jobs: list[Future[Any]] = [showing, *scoring.values()]
         try:
             for _ in as_completed(jobs):
                 bars.advance(bar)
         finally:
             file.is_stopped = True
-    results, video = {name: job.result() for name, job in scoring.items()}, filming.result()
+    results, shown = {name: job.result() for name, job in scoring.items()}, showing.result()
     run.write_metrics({name: result.as_dict() for name, result in results.items()})
-    write_atomically(run.video_file, video)
 
     page = run_page(
         title=recipe.title,
         results=results,
         curves={stage: run.curve(stage) for stage in recipe.stages},
-        samples=sample_estimates(driver.encoder, recipe.ranges),
-        validation=run.validation,
-        sheets={name: run.sheet_file(name).read_bytes() for name in SHEETS if run.sheet_file(name).exists()},
-        views=driver.encoder.method.views,
-        video=video,
+        camera=shown if driver.has_camera else None,
+        behaviour=None if driver.has_camera else shown,
+        gains=driver.controller.named_gains(),
         randomization=recipe.ranges,
         settings=recipe.model_dump(mode="json", exclude={"randomization"}),
     )
     write_atomically(run.report_file, page)
     bars.advance(bar)
+
+
+def _show(run: Run, driver: Driver, file: DriverFile) -> dict[str, Any]:
+    """A video and what the camera sees, or without a camera, plots of a drive."""
+    if not driver.has_camera:
+        return behaviour_plots({"": study_behaviour(file, Course.of(file), seed=0)})
+    video = film_drive(file, driver.encoder, episodes=min(run.recipe.episodes, 4))
+    write_atomically(run.video_file, video)
+    sheets = {name: run.sheet_file(name).read_bytes() for name in SHEETS if run.sheet_file(name).exists()}
+    samples = sample_estimates(driver.encoder, run.recipe.ranges)
+    return camera_parts(samples, run.validation, sheets, driver.encoder.method.views, video)

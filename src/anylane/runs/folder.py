@@ -15,7 +15,7 @@ from anylane.driver.file import FILE_NAME
 from anylane.runs.recipes import Recipe
 
 if TYPE_CHECKING:
-    from torch import nn
+    from torch import Tensor, nn
 
     from anylane.driver.module import Driver
 
@@ -31,6 +31,12 @@ class Run(os.PathLike[str]):
         self.validation_file = self.folder / "perception.json"
         self.video_file = self.folder / "drive.mp4"
         self.report_file = self.folder / "report.html"
+
+    @classmethod
+    def existing(cls, folder: str | os.PathLike[str]) -> "Run":
+        if not (run := cls(folder)).config_file.is_file():
+            raise UserError(f"{run.folder} is not a run folder")
+        return run
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -56,7 +62,8 @@ class Run(os.PathLike[str]):
 
     @property
     def is_finished(self) -> bool:
-        return all(path.exists() for path in (self.driver_file, self.metrics_file, self.video_file, self.report_file))
+        has_results = all(path.exists() for path in (self.driver_file, self.metrics_file, self.report_file))
+        return has_results and (self.video_file.exists() or not self.recipe.has_camera)
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -97,6 +104,10 @@ class Run(os.PathLike[str]):
         except (SafetensorError, RuntimeError):
             raise UserError(f"{file} is damaged, or does not match config.yaml") from None
 
+    def write_weights(self, stage: str, part: "nn.Module") -> None:
+        """Which marks the stage as finished."""
+        write_atomically(self.weights_file(stage), serialize(part.state_dict()))
+
     def write_recipe(self, recipe: Recipe) -> None:
         text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
         write_atomically(self.config_file, text)
@@ -106,3 +117,9 @@ class Run(os.PathLike[str]):
 
     def write_metrics(self, metrics: Mapping[str, Any]) -> None:
         write_atomically(self.metrics_file, json.dumps(metrics, indent=1, ensure_ascii=False))
+
+
+def serialize(tensors: Mapping[str, "Tensor"], metadata: dict[str, str] | None = None) -> bytes:
+    from safetensors.torch import save
+
+    return save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)

@@ -37,7 +37,7 @@ class Inputs(NamedTuple):
         if "dataset" in recipe.data and not self.dataset:
             raise UserError("these settings were trained on a dataset; give --dataset, or remove `data` from the file")
         if "perception" not in recipe.stages and any(self):
-            raise UserError(f"{recipe.perception.method} learns only by driving, so it takes no --real or --dataset")
+            raise UserError(f"{recipe.recipe} learns only by driving, so it takes no --real or --dataset")
         if self.real:
             data["real"] = digest(("", file) for file in recordings(self.real))
         if self.dataset:

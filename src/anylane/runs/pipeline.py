@@ -13,6 +13,7 @@ from anylane.common.errors import UserError, match_name
 from anylane.common.files import locked, new_folder
 from anylane.common.processes import Child
 from anylane.common.progress import progress_bars
+from anylane.control.settings import LearnerName
 from anylane.randomization.settings import Layers
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
@@ -30,6 +31,7 @@ def train(
     resume: bool = False,
     on: Simulator | None = None,
     randomization: Layers = None,
+    learner: LearnerName | None = None,
     real: str | os.PathLike[str] | None = None,
     dataset: str | os.PathLike[str] | None = None,
     perception: Mapping[str, Any] | None = None,
@@ -40,9 +42,9 @@ def train(
 ) -> Run:
     """Train a driver from a recipe's name or file, by default `duckie` at the `quick` preset, and return its run.
 
-    `perception` and `control` change fields of those sections. `real` holds frames of a real camera, and `dataset`
-    replaces the stream of scenes. With `resume`, the run in `out` goes on from its last checkpoint to the result that
-    it would have had; if it had not begun, it begins.
+    `perception` and `control` change fields of those sections, and `learner` is short for one of them. `real` holds
+    frames of a real camera, and `dataset` replaces the stream of scenes. With `resume`, the run in `out` goes on from
+    its last checkpoint to the result that it would have had; if it had not begun, it begins.
     """
     if resume and out is None:
         raise UserError("--resume needs --out, the folder of the run to continue")
@@ -51,6 +53,10 @@ def train(
     if run and run.config_file.exists() and not resume:
         raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
     given = {"seed": seed, "on": on, "episodes": episodes, "randomization": randomization}
+    if learner is not None:
+        if (control or {}).get("learner", learner) != learner:
+            raise UserError("--learner and --control.learner are the same setting; give one of them")
+        control = {**(control or {}), "learner": learner}
     given |= {"perception": perception, "control": control}
     resolved = resolve(recipe, preset, {name: value for name, value in given.items() if value is not None}, stored)
     inputs = Inputs.of(real, dataset)

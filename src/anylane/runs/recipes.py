@@ -11,13 +11,14 @@ from anylane.bridges import Simulator, match_simulator
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside, read_yaml
 from anylane.common.models import Model, readable_version
-from anylane.control.settings import ControlSettings
+from anylane.control.settings import ACTOR_CRITICS, SEARCHES, ControlSettings
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
+from anylane.randomization.samplers import make_sampler
 from anylane.randomization.settings import Randomization
 from anylane.runs.built_in import RECIPES
+from anylane.runs.learner_settings import learner_settings
 from anylane.worlds import find_world
-from anylane.worlds.duckie.estimate import LABELS
 
 FORMAT_VERSION = 1
 Preset = Literal["quick", "thesis", "smoke"]
@@ -43,11 +44,21 @@ class Recipe(Model):
     """Fingerprints of the real frames and of the dataset that it read."""
     combined: tuple[str, str] | None = None
     """The runs that its perception and its controller were taken from."""
+    fitted_to: str | None = None
+    """The run that its controller imitates."""
     randomization: dict[str, Any]
 
     @property
     def title(self) -> str:
-        return " with the controller of ".join(self.combined or [f"{self.recipe}, seed {self.seed}"])
+        if self.fitted_to:
+            return f"a linear fit of {self.fitted_to}"
+        is_usual = self.control.learner in ("ppo", self.recipe)
+        own = f"{self.recipe}{'' if is_usual else f' with {self.control.learner}'}, seed {self.seed}"
+        return " with the controller of ".join(self.combined or [own])
+
+    @property
+    def has_camera(self) -> bool:
+        return METHODS[self.perception.method].input != "state"
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -73,19 +84,33 @@ class Recipe(Model):
 
             check_official(self.ranges)
         name, control = self.perception.method, self.control
-        method, given = METHODS[name], self.perception.labels
-        wanted = control.labels or given
-        if control.labels and not method.is_supervised:
-            raise UserError(f"{name} estimates no labels, so control.labels would have no effect")
-        if not set(LABELS[wanted]) <= set(LABELS[given]):
-            raise UserError(f"control.labels is {wanted}, which needs more than the perception.labels {given}")
-        if control.sensor == "simulated" and not (method.is_supervised and wanted == "lookahead"):
-            need = "control.labels lookahead" if method.is_supervised else "a supervised method"
-            raise UserError(f"the simulated sensor needs {need}; otherwise set control.sensor to camera")
+        method = METHODS[name]
+        control.check()
+        if self.world == "lane" and self.has_camera:
+            raise UserError(f"the lane world draws no frames for {name}; its perception.method is ideal")
+        if control.sensor == "camera" and not self.has_camera:
+            raise UserError("an ideal sensor takes no frames, so control.sensor must be ideal or simulated")
+        if not method.gives_labels:
+            needs = {
+                "labels": control.labels,
+                "sensor": control.sensor != "camera",
+                "history": control.history == "terms",
+            }
+            if key := next(filter(needs.get, needs), None):
+                what = control.learner if control.learner in ("pid", "pursuit") else f"this control.{key}"
+                raise UserError(f"{name} estimates no labels, which {what} needs")
+        if control.sensor == "simulated" and (control.labels or self.perception.labels) != "lookahead":
+            raise UserError("the simulated sensor needs control.labels lookahead; otherwise use another control.sensor")
         if control.temperature and not method.target:
             raise UserError(f"{name} has no latents to sample, so control.temperature would have no effect")
-        if control.history == "filters" and method.loss == "none":
+        if method.gives_pixels and control.history not in ("stack", "encoders"):
             raise UserError(f"{name} sees pixels, so its control.history must be stack or encoders")
+        if method.gives_pixels and control.learner not in ACTOR_CRITICS:
+            raise UserError(f"{name} sees pixels, which only these learn from: {', '.join(ACTOR_CRITICS)}")
+        if self.on == "official" and (control.sampler != "uniform" or control.learner in SEARCHES):
+            raise UserError("adaptive ranges and the tuning of gains need our own simulator")
+        if control.sampler != "uniform":
+            make_sampler(control.sampler, self.for_stage("control").ranges, 1)
 
     def for_stage(self, stage: str) -> "Recipe":
         """Without all that this stage does not depend on, so that recipes which train it alike are equal."""
@@ -99,24 +124,41 @@ class Recipe(Model):
             ranges = Randomization(ranges.parameters, strength=min(map(ranges.dial, kept)), overrides=overrides)
         shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed, "on": self.on}
         sections = {name: getattr(self, name) for name in {stage, *["perception"] * sees}}
+        if stage == "control" and self.control.sensor == "ideal":
+            sections["control"] = self.control.model_copy(
+                update={"labels": self.control.labels or self.perception.labels}
+            )
         return Recipe.model_validate(shared | sections | {"randomization": ranges.written()})
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
-        """Sections are merged field by field, and `randomization` is laid over this one's."""
+        """Sections are merged field by field, and `randomization` is laid over this one's.
+
+        Another learner brings its own settings, under those that are given with it.
+        """
         fields = self.model_dump()
         for name, value in match_keys(changes, fields).items():
             if name == "randomization":
                 fields[name] = self.ranges.overlay(value).written()  # type: ignore[arg-type]
             elif name == "world":
-                fields[name] = find_world(str(value)).name
+                if find_world(str(value)).name != self.world:
+                    raise UserError(f"{self.recipe} is a recipe for the {self.world} world; start from one for {value}")
             elif name == "on":
                 fields[name] = match_simulator(value)
             elif name in STAGES:
                 with within(name):
-                    fields[name] |= match_keys(value, fields[name])
+                    section = match_keys(value, fields[name])
+                    if "learner" in section:
+                        fields[name] |= self._for_learner(section["learner"])
+                    fields[name] |= section
             else:
                 fields[name] = value
         return Recipe.model_validate(fields)
+
+    def _for_learner(self, written: object) -> dict[str, Any]:
+        learner = ControlSettings.model_validate({"learner": written}).learner
+        return (
+            {} if learner == self.control.learner else learner_settings(learner, self.control, self.preset == "smoke")
+        )
 
 
 def resolve(
@@ -146,6 +188,8 @@ def resolve(
         recipe = recipe.changed(built_in.presets[preset])
     with within("settings"):
         recipe = recipe.changed(changes)
+    if recipe.fitted_to and not stored:
+        raise UserError(f"{path} imitates another run, which no training repeats; use `anylane linearize`")
     if recipe.combined and not stored:
         raise UserError(f"{path} joins two runs, which no single training repeats; use `anylane combine`")
     recipe.check()

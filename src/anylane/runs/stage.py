@@ -9,16 +9,15 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
 
 from anylane.common.errors import UserError
 from anylane.common.files import write_atomically
 from anylane.learning.trainer import Trainer
-from anylane.runs.folder import Curve, Run
+from anylane.runs.folder import Curve, Run, serialize
 from anylane.runs.inputs import Inputs
 from anylane.runs.trainers import TRAINERS
 
@@ -31,6 +30,7 @@ def train_alone(run: Run, stage: str, device: str, report: Callable[[float], Non
     if device != "cpu":
         os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
         torch.use_deterministic_algorithms(True)
+    torch.distributions.Distribution.set_default_validate_args(False)  # each round is checked as a whole
     torch.set_flush_denormal(True)  # or idle units' moments decay into numbers that are slow to compute with
     try:
         train_stage(run, stage, torch.device(device), report, inputs)
@@ -48,7 +48,7 @@ def train_stage(
 ) -> None:
     with TRAINERS[stage](run, inputs, device) as trainer:
         run.write_curve(stage, _train(trainer, run, stage, report, checkpoint_seconds))
-    write_atomically(run.weights_file(stage), _serialize(trainer.result().state_dict()))  # which marks it as finished
+    run.write_weights(stage, trainer.result())
     run.checkpoint_file(stage).unlink(missing_ok=True)
 
 
@@ -61,7 +61,7 @@ def _train(trainer: Trainer, run: Run, stage: str, report: Callable[[float], Non
         if not all(map(math.isfinite, (*curve[-1].values(), *weights))):
             raise UserError(f"its weights are no longer finite; train again with a lower --{stage}.learning-rate")
         if time.monotonic() - saved_at >= checkpoint_seconds:
-            write_atomically(run.checkpoint_file(stage), _serialize(trainer.state(), {"curve": json.dumps(curve)}))
+            write_atomically(run.checkpoint_file(stage), serialize(trainer.state(), {"curve": json.dumps(curve)}))
             run.write_curve(stage, curve)
             saved_at = time.monotonic()
         report((number + 1) / trainer.rounds)
@@ -76,10 +76,6 @@ def _restore(trainer: Trainer, run: Run, stage: str) -> Curve:
     except (SafetensorError, RuntimeError, KeyError):
         message = f"{run.checkpoint_file(stage)} is damaged or from other settings; delete it to redo this stage"
         raise UserError(message) from None
-
-
-def _serialize(tensors: Mapping[str, torch.Tensor], metadata: dict[str, str] | None = None) -> bytes:
-    return save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)
 
 
 def _stop_with_parent() -> None:

@@ -3,13 +3,15 @@
 import json
 import os
 from collections.abc import Sequence
+from typing import Any
 
 from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range, match_name
 from anylane.common.files import new_folder, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import job_count
-from anylane.evaluation.policies import Driving
+from anylane.evaluation.courses import Course
+from anylane.evaluation.policies import Driving, make_policy
 from anylane.randomization.settings import Layers, Randomization
 from anylane.reports.stress_page import stress_page
 from anylane.runs.folder import Run
@@ -18,7 +20,6 @@ from anylane.sweeps.ruler import DOWN, UP, Ruler
 from anylane.sweeps.search import STEPS, Rig, Setup
 from anylane.sweeps.sweep_all import sweep_all
 from anylane.sweeps.widen import widen
-from anylane.worlds.duckie.parameters import PARAMETERS
 
 
 def stress(
@@ -26,6 +27,7 @@ def stress(
     *,
     parameters: str | Sequence[str] | None = None,
     randomization: Layers = "none",
+    world: str | None = None,
     map: MapName | Sequence[MapName] | None = None,
     episodes: int = 12,
     seed: int = 0,
@@ -42,11 +44,12 @@ def stress(
     """
     check_range("episodes", episodes, 1, 4096)
     check_range("seed", seed, 0, 2**63)
-    rulers, jobs = _rulers(parameters), job_count(jobs)
-    maps = (map,) if isinstance(map, str | os.PathLike) else tuple(map or ())
-    rig = Rig(driver, Setup(Randomization(PARAMETERS).overlay(randomization), maps, episodes, seed, observation, size))
+    policy, jobs = make_policy(driver), job_count(jobs)
+    seen: dict[str, Any] = {"observation": observation, "size": size}
+    course = Course.of(policy.file, world=world, map=map, randomization=randomization, **seen)
+    rulers, rig = _rulers(parameters, course), Rig(policy, Setup(course, episodes, seed))
     run = Run(driver) if isinstance(driver, str | os.PathLike) else None
-    trained = run.recipe.ranges if run and run.config_file.is_file() else None
+    trained = run.recipe.ranges if run and run.config_file.is_file() and run.recipe.world == course.world else None
     unstressed = [len(episode.rows) for episode in rig.drive({})]
 
     folder, sweeps = new_folder(out, "stress"), []
@@ -56,7 +59,7 @@ def stress(
             sweeps.append(sweep)
             bars.advance(bar)
     sweeps.sort(key=nearest_first)
-    wider = widen(sweeps, trained or Randomization(PARAMETERS))
+    wider = widen(sweeps, trained or Randomization(course.ranges.parameters))
     result = Stress(folder, rig.setup, trained, 100 * sum(unstressed) / (STEPS * episodes), sweeps, wider)
     write_atomically(folder / "stress.json", json.dumps(result.as_dict(), indent=1))
     write_atomically(result.randomization_file, wider.as_yaml())
@@ -64,8 +67,10 @@ def stress(
     return result
 
 
-def _rulers(names: str | Sequence[str] | None) -> list[Ruler]:
-    known = [*dict.fromkeys(parameter.group for parameter in PARAMETERS), *(parameter.name for parameter in PARAMETERS)]
+def _rulers(names: str | Sequence[str] | None, course: Course) -> list[Ruler]:
+    """Looks make no difference to a driver that gets the state."""
+    declared = [each for each in course.ranges.parameters if each.group != "visual" or course.observation != "state"]
+    known = [*dict.fromkeys(parameter.group for parameter in declared), *(parameter.name for parameter in declared)]
     wanted = {match_name(name, known, "parameter") for name in ([names] if isinstance(names, str) else names or known)}
-    rulers = (Ruler(each, side) for each in PARAMETERS if wanted & {each.name, each.group} for side in (DOWN, UP))
+    rulers = (Ruler(each, side) for each in declared if wanted & {each.name, each.group} for side in (DOWN, UP))
     return [ruler for ruler in rulers if ruler.ladder()]

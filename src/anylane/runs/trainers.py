@@ -3,15 +3,17 @@
 import json
 import math
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from typing import Any
 
 import torch
 
 from anylane.bridges.duckietown import SMALLEST_SIZE, THESIS_MAPS, OfficialDuckieWorld
 from anylane.common.compiled import Array
 from anylane.common.files import write_atomically
-from anylane.control.ppo import ControlTrainer
-from anylane.control.sensor import Sensor, SimulatedSensor
+from anylane.control.learners import learner_class
+from anylane.control.sensor import IdealSensor, Sensor, SimulatedSensor
+from anylane.control.task import SteeringTask
 from anylane.datasets.real import load_real
 from anylane.datasets.scenes import Scenes, Shape, Stream, validation_stream
 from anylane.datasets.stored import Dataset, Epochs
@@ -26,7 +28,11 @@ from anylane.reports.drive import real_estimates
 from anylane.reports.media import encode_picture, grid
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
+from anylane.runs.recipes import Recipe
+from anylane.worlds import EPISODE_STEPS
 from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.lane.world import LaneWorld
+from anylane.worlds.wheeled.world import WheeledWorld
 
 _VALIDATION_BATCH = 64
 
@@ -65,27 +71,48 @@ def _write_inspection(run: Run, encoder: Encoder, scenes: Scenes, batches: int, 
 @contextmanager
 def _control(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trainer]:
     recipe, settings = run.recipe, run.recipe.control
-    seed, ranges = derive_seed(recipe.seed, "control"), recipe.ranges
-    if recipe.on == "official":
-        view = rendering_of(METHODS[recipe.perception.method].input)
-        world: DuckieWorld = OfficialDuckieWorld(
-            len(THESIS_MAPS),
-            map=THESIS_MAPS,
-            randomization=ranges,
-            action="wheels",
-            observation=view,
-            size=max(recipe.perception.frame_size, SMALLEST_SIZE),
-        )
-    else:
-        world = DuckieWorld(settings.envs, randomization=ranges, town_seed=seed, action="wheels")
-    with closing(world):
-        sensor: Sensor = SimulatedSensor(world.num_envs, settings.sensor_noise)
-        if settings.sensor == "camera":
+    testing = settings.model_copy(update={"envs": settings.test_episodes, "sampler": "uniform"})
+    tested = recipe.model_copy(update={"on": "own", "control": testing})
+    with (
+        steering_task(recipe, run, device) as task,
+        steering_task(tested, run, device, EPISODE_STEPS) if settings.test_episodes else nullcontext() as test,
+    ):
+        yield learner_class(settings)(task, derive_seed(recipe.seed, "control"), device, test)
+
+
+@contextmanager
+def steering_task(
+    recipe: Recipe, weights: Run, device: torch.device | str, episode_steps: int | None = None
+) -> Iterator[SteeringTask]:
+    """`weights` holds the encoder, if the controller sees through one."""
+    settings, seed = recipe.control, derive_seed(recipe.seed, "control")
+    with closing(_practice_world(recipe, seed, episode_steps or settings.episode_steps)) as world:
+        sensor: Sensor = IdealSensor(settings.labels or recipe.perception.labels)
+        if settings.sensor == "simulated":
+            sensor = SimulatedSensor(world.num_envs, settings.sensor_noise)
+        elif settings.sensor == "camera":
             encoder = make_encoder(recipe.perception)
             if "perception" in recipe.stages:
-                run.load_weights("perception", encoder)
-            sensor = CameraSensor(Eyes(encoder, settings), settings.temperature, device)
-        yield ControlTrainer(settings, world, sensor, seed, device)
+                weights.load_weights("perception", encoder)
+            sensor = CameraSensor(Eyes(encoder, settings), settings.temperature, torch.device(device))
+        yield SteeringTask(settings, world, sensor, seed)
+
+
+def _practice_world(recipe: Recipe, seed: int, episode_steps: int) -> WheeledWorld:
+    settings = recipe.control
+    options: dict[str, Any] = {"action": "wheels", "episode_steps": episode_steps}
+    if recipe.on == "official":
+        view = rendering_of(METHODS[recipe.perception.method].input) if settings.sensor == "camera" else "state"
+        options |= {"observation": view, "size": max(recipe.perception.frame_size, SMALLEST_SIZE)}
+        return OfficialDuckieWorld(len(THESIS_MAPS), map=THESIS_MAPS, randomization=recipe.ranges, **options)
+    world = (
+        LaneWorld(settings.envs, **options)
+        if recipe.world == "lane"
+        else DuckieWorld(settings.envs, town_seed=seed, **options)
+    )
+    # Without the ranges that it never meets, which an adaptive sampler would spend episodes on
+    world.randomize(recipe.for_stage("control").ranges, settings.sampler, settings.target_success)
+    return world
 
 
 TRAINERS = {"perception": _perception, "control": _control}

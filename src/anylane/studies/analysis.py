@@ -45,12 +45,15 @@ def analyse(plan: Plan, trials: Sequence[Trial]) -> list[Row]:
     rows = []
     for metric in METRICS:
         values = {
-            condition: {arm: _values(each, condition, metric) for arm, each in by_arm.items()}
+            condition: {
+                arm: _values(each, condition, metric) for arm, each in by_arm.items() if plan.is_tested(arm, condition)
+            }
             for condition in plan.conditions
         }
         is_chosen = metric in plan.file.metrics
         if is_chosen and len(values) > 1:
-            across = {arm: _across([each[arm] for each in values.values()]) for arm in by_arm}
+            everywhere = [arm for arm in by_arm if all(arm in each for each in values.values())]
+            across = {arm: _across([each[arm] for each in values.values()]) for arm in everywhere}
             values[OVERALL] = {arm: {s: float(np.mean(v)) for s, v in each.items()} for arm, each in across.items()}
             for arm, each in across.items():
                 spreads = [float(np.std(run, ddof=1)) for run in each.values()]

@@ -24,7 +24,7 @@ from anylane.worlds.duckie.views import RENDERINGS
 
 Layer = dict[str, Any]
 
-_NOT_AN_ARMS = ("format_version", "seed", "preset", "data", "combined")
+_NOT_AN_ARMS = ("format_version", "seed", "preset", "data", "combined", "fitted_to")
 _RECIPE_KEYS = [name for name in Recipe.model_fields if name not in _NOT_AN_ARMS]
 _TRAINING_KEYS = [*_RECIPE_KEYS, *Inputs._fields, "combine"]
 _FUNCTION_KEYS = ["function", "options", "observation", "size"]
@@ -45,6 +45,10 @@ class Arm:
     inputs: Inputs = field(default_factory=Inputs)
     parts: Mapping[str, "Arm"] = field(default_factory=dict)
     """By stage, the arms that it is taken from."""
+
+    def can_drive_in(self, world: str) -> bool:
+        needs_frames = self.recipe.has_camera if self.recipe else self.observation != "state"
+        return world != "lane" or not needs_frames
 
 
 def expand(study: StudyFile) -> dict[str, list[Layer]]:
@@ -132,11 +136,16 @@ def _with_files(option: Any, folder: Path) -> Any:
 
 
 def _recipe(source: object, preset: str | None, layers: list[Layer], folder: Path) -> Recipe:
-    recipe = resolve(None if source is None else beside(folder, source), preset, {}, None)
-    for key, value in (item for layer in layers for item in layer.items()):
-        if key in _RECIPE_KEYS and key != "recipe":
-            with within("settings"):
-                recipe = recipe.changed({key: layers_beside(folder, value) if key == "randomization" else value})
+    def changed(recipe: Recipe) -> Recipe:
+        for key, value in (item for layer in layers for item in layer.items()):
+            if key in _RECIPE_KEYS and key != "recipe":
+                with within("settings"):
+                    recipe = recipe.changed({key: layers_beside(folder, value) if key == "randomization" else value})
+        return recipe
+
+    plain = resolve(None if source is None else beside(folder, source), preset, {}, None)
+    # The learner comes first, or the settings that it brings would replace those of the study's base.
+    recipe = changed(plain.changed({"control": {"learner": changed(plain).control.learner}}))
     recipe.check()
     # Or an arm that spells out its budget would take its full time.
     return recipe.changed(RECIPES[recipe.recipe].presets["smoke"]) if preset == "smoke" else recipe

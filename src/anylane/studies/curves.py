@@ -12,6 +12,7 @@ from anylane.common.compiled import Array
 from anylane.studies.statistics import half_width
 
 _MOST_POINTS = 60
+_RANGE_ENDS = (":low", ":high")  # of adaptive ranges, which each run's own report draws
 
 
 class Curve(NamedTuple):
@@ -36,7 +37,7 @@ def read_curves(folder: Path) -> dict[str, Curve]:
             except (ValueError, TypeError, AttributeError):
                 continue
             for name, value in rest:
-                if isinstance(value, int | float) and math.isfinite(value):
+                if isinstance(value, int | float) and math.isfinite(value) and not name.endswith(_RANGE_ENDS):
                     columns.setdefault(name, []).append((amount, value))
         curves |= {f"{file.stem}.{name}": Curve(unit, *np.array(sorted(points)).T) for name, points in columns.items()}
     return curves

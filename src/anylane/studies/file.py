@@ -63,6 +63,7 @@ class Published(Model):
 class Condition(Model):
     """The arguments of `anylane.evaluate`."""
 
+    world: _Text | None = None
     on: Annotated[Simulator, BeforeValidator(match_simulator)] = "own"
     map: Annotated[list[Path | _Text], BeforeValidator(listed)] = []
     town_seed: _Seed | None = None

@@ -15,11 +15,13 @@ def caveats(plan: Plan, trials: Sequence[Trial]) -> list[str]:
     curves = list(dict.fromkeys(name for trial in trials for name in trial.curves))
     unknown = [each.curve for each in plan.file.thresholds if each.curve not in curves]
     tested = "" if len(brief) == len(plan.arms) else f" for {_names(brief or [''])}"
+    blind = [name for name in plan.conditions if not all(plan.is_tested(arm, name) for arm in plan.arms)]
     return [
         *[f"This is a smoke test{tested}: the training was too short to mean anything."] * bool(brief),
         *(f"No run has the curve “{name}”; they have {', '.join(curves) or 'none'}." for name in unknown),
         *failures,
         *["Figures that lack a run say so. A mean of the runs that worked may flatter an arm."] * bool(failures),
+        *[f"Camera drivers are not tested in {_names(blind or [''])}, which draw no frames."] * bool(blind),
         *(f"The arm “{name}” was skipped: it {reason}." for name, reason in plan.skipped_arms.items()),
         *(f"The condition “{name}” was skipped: it {reason}." for name, reason in plan.skipped_conditions.items()),
     ]

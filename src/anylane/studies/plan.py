@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from anylane.bridges.duckietown import NOT_INSTALLED, THESIS_MAPS, is_installed
+from anylane.bridges.duckietown import NOT_INSTALLED, is_installed
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
-from anylane.evaluation.protocol import check_test
-from anylane.randomization.settings import Randomization
+from anylane.evaluation.courses import Course
 from anylane.runs.recipes import PRESETS, layers_beside
 from anylane.studies.arms import Arm, combined_arm, expand, make_arm, parts_of
 from anylane.studies.data import Data, names_in
 from anylane.studies.file import Condition, Published, StudyFile, find_study, read_study
-from anylane.worlds.duckie.parameters import PARAMETERS
 
 _SMOKE_RUNS = 8  # a smoke test has two seeds, and so intervals, where that makes no more runs than this
 
@@ -36,6 +34,9 @@ class Plan:
     skipped_arms: dict[str, str]
     """With the reason."""
     skipped_conditions: dict[str, str]
+
+    def is_tested(self, arm: str, condition: str) -> bool:
+        return self.arms[arm].can_drive_in(self.conditions[condition]["world"])
 
 
 def make_plan(
@@ -65,6 +66,7 @@ def make_plan(
                 else:
                     _add_distinct(written_arms, name, make_arm(each, data, folder, None))
                     arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]
+        usual_world = "lane" if all(arm.recipe and arm.recipe.world == "lane" for arm in arms.values()) else "duckie"
         for name, written in file.conditions.items():
             with within(f"conditions: {name}"):
                 if reason := data.why_missing(written):
@@ -75,7 +77,7 @@ def make_plan(
                 if condition.on == "official" and not is_installed():
                     skipped_conditions[name] = NOT_INSTALLED
                 else:
-                    _add_distinct(conditions, name, _test(condition, file.episodes, folder))
+                    _add_distinct(conditions, name, _test(condition, file.episodes, folder, usual_world))
         with within("baseline"):
             baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")
         with within("published"):
@@ -103,11 +105,14 @@ def _add_distinct(named: dict[str, Any], name: str, value: object) -> None:
     named[name] = value
 
 
-def _test(condition: Condition, episodes: int, folder: Path) -> Test:
-    is_official = condition.on == "official"
-    ranges = Randomization(PARAMETERS).overlay(layers_beside(folder, condition.randomization))
-    maps = [beside(folder, each) for each in condition.map] or list(THESIS_MAPS if is_official else ())
-    test: Test = condition.model_dump() | {"map": maps, "randomization": ranges.written()}
-    test["episodes"] = condition.episodes or episodes
-    check_test(**test)
-    return test
+def _test(condition: Condition, episodes: int, folder: Path, usual_world: str) -> Test:
+    has_towns = condition.on == "official" or condition.map or condition.town_seed is not None
+    test: Test = condition.model_dump() | {
+        "world": condition.world or ("duckie" if has_towns else usual_world),
+        "map": [beside(folder, each) for each in condition.map],
+        "randomization": layers_beside(folder, condition.randomization),
+    }
+    course = Course.of(None, **{name: value for name, value in test.items() if name not in ("episodes", "seed")})
+    course.check_episodes(episodes := condition.episodes or episodes)
+    resolved = {"world": course.world, "map": list(course.maps), "randomization": course.ranges.written()}
+    return test | resolved | {"episodes": episodes}

@@ -19,7 +19,7 @@ from anylane.studies.findings import caveats, finding
 from anylane.studies.plan import Plan, Test
 from anylane.studies.tables import Table, Tables
 from anylane.studies.trials import Failure, Trial
-from anylane.worlds.duckie.parameters import PARAMETERS
+from anylane.worlds import find_world
 
 FORMAT_VERSION = 1
 
@@ -126,7 +126,9 @@ def _curve_plots(plan: Plan, trials: Sequence[Trial]) -> dict[str, str]:
 
 
 def _describe(test: Test) -> str:
-    where = ", ".join(Path(each).name for each in test["map"]) or "generated towns"
+    where = ", ".join(Path(each).name for each in test["map"]) or (
+        "random tracks" if test["world"] == "lane" else "generated towns"
+    )
     simulator = "the official simulator" if test["on"] == "official" else "anylane's simulator"
-    ranges = Randomization(PARAMETERS).overlay(test["randomization"])
+    ranges = Randomization(find_world(test["world"]).parameters).overlay(test["randomization"])
     return f"{test['episodes']} episodes in {simulator}, on {where}. Randomization: {ranges}."

@@ -114,6 +114,6 @@ def _score_policy(policy: Driving, test: Mapping[str, Any], seed: int) -> dict[s
 
 def _score(driver: Driving, test: Mapping[str, Any]) -> dict[str, Any]:
     # A batch in the official simulator would be several processes, and a job has one core.
-    result = evaluate(driver, **test, batch=1 if test["on"] == "official" else 16)
+    result = evaluate(driver, **test, batch=1 if test["on"] == "official" else 64)
     episodes = [episode | {"map": Path(episode["map"]).name} for episode in result.episodes]
     return {"summary": result.summary, "endings": result.endings, "episodes": episodes}

@@ -81,13 +81,18 @@ class Runner:
             condition: self._store.request(
                 _job("scores", f"{label} {condition}", tasks.score_file, driver=folder / FILE_NAME, test=test | seen)
             )
-            for condition, test in self._tests.items()
+            for condition, test in self._tests_of(arm).items()
         }
+        for _ in self._tests.keys() - scoring.keys():
+            self._advance("test")
         for condition, scored in scoring.items():
             with trial.noting_failure(condition):
                 trial.scores[condition] = json.loads((scored.result() / tasks.EVALUATION_FILE).read_bytes())
             self._advance("test")
         return trial
+
+    def _tests_of(self, arm: Arm) -> dict[str, Test]:
+        return {condition: test for condition, test in self._tests.items() if arm.can_drive_in(test["world"])}
 
     def _train_recipe(self, arm: Arm, seed: int, label: str) -> Path:
         assert arm.recipe
@@ -115,8 +120,8 @@ class Runner:
     def _train_function(self, arm: Arm, seed: int, label: str, trial: Trial) -> Path:
         # A policy expects the observations that it trained on, whatever size the condition gives to driver files.
         seen = {"observation": arm.observation, "size": arm.size}
-        keys = {condition: self._store.key(test | seen) for condition, test in self._tests.items()}
-        tests = {"tests": {keys[condition]: test | seen for condition, test in self._tests.items()}}
+        keys = {condition: self._store.key(test | seen) for condition, test in self._tests_of(arm).items()}
+        tests = {"tests": {key: self._tests[condition] | seen for condition, key in keys.items()}}
         given = {"function": arm.function, "seed": seed, "preset": arm.preset, "options": arm.options}
         job = replace(_job("runs", label, tasks.train_function, **given), gpu=arm.device == "cuda", is_users=True)
         try:

@@ -61,12 +61,7 @@ class Stress:
         return Ruler(next(each for each in self.setup.base.parameters if each.name == sweep.parameter), sweep.side)
 
     def trained_span(self, sweep: Sweep) -> tuple[float, float] | None:
-        if self.trained is None:
-            return None
-        parameter = self.ruler(sweep).parameter
-        distribution, nominal = self.trained.distribution(parameter), parameter.nominal
-        low, high = (nominal + self.trained.dial(parameter) * (end - nominal) for end in parameter.span(distribution))
-        return low, high
+        return self.trained.span(self.ruler(sweep).parameter) if self.trained else None
 
     def row(self, failure: Sweep) -> list[str]:
         """In the order of `COLUMNS`."""

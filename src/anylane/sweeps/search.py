@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from anylane.bridges.duckietown import MapName
 from anylane.common.compiled import Array
+from anylane.evaluation.courses import Course, held_out_keys
 from anylane.evaluation.metrics import measure
-from anylane.evaluation.policies import Driving, FilePolicy, make_policy
-from anylane.evaluation.protocol import HELD_OUT_TOWNS, held_out_keys
+from anylane.evaluation.policies import Policy
 from anylane.evaluation.rollout import Trajectory, drive
 from anylane.randomization.settings import Randomization
 from anylane.sweeps.ruler import Ruler
-from anylane.worlds.duckie.world import DuckieWorld
 
 STEPS = 300
 FAILING_SHARE = 0.9  # of the driving time that the same episodes last without stress
@@ -28,12 +26,13 @@ _PICTURE_SIZE, _PICTURES, _PICTURE_STEPS = (120, 160), 6, 6
 class Setup:
     """What all the sweeps of a stress test share."""
 
-    base: Randomization
-    maps: tuple[MapName, ...]
+    course: Course
     episodes: int
     seed: int
-    observation: str
-    size: tuple[int, int] | None
+
+    @property
+    def base(self) -> Randomization:
+        return self.course.ranges
 
 
 @dataclass(frozen=True)
@@ -62,19 +61,10 @@ class Sweep:
 class Rig:
     """A driver, a world and the episodes."""
 
-    def __init__(self, driver: Driving, setup: Setup) -> None:
-        self.setup, self._policy = setup, make_policy(driver, setup.observation)
-        self.file = self._policy.driver if isinstance(self._policy, FilePolicy) else None
-        size = self.file.frame_size if self.file else _PICTURE_SIZE  # a file would shrink larger frames to its own
-        self._world = DuckieWorld(
-            min(setup.episodes, self._policy.most_envs),
-            map=setup.maps or None,
-            town_seed=HELD_OUT_TOWNS,
-            action="wheels",
-            observation=setup.observation,
-            size=setup.size or size,
-            episode_steps=STEPS,
-        )
+    def __init__(self, policy: Policy, setup: Setup) -> None:
+        self.setup, self._policy, self.file = setup, policy, policy.file
+        size = (self.file and self.file.frame_size) or _PICTURE_SIZE  # a file would shrink larger frames to its own
+        self._world = setup.course.open(min(setup.episodes, policy.most_envs), size, STEPS)
         self._keys = held_out_keys(setup.seed, setup.episodes)
 
     def drive(self, changes: Mapping[str, Any], episodes: slice = slice(None)) -> list[Trajectory]:
@@ -82,12 +72,12 @@ class Rig:
         return sorted(drive(self._world, self._policy, self._keys[episodes]), key=lambda each: each.number)
 
     def last_frames(self, changes: Mapping[str, Any], episode: int) -> tuple[str, list[Array]]:
-        """How an episode ends, and the camera's view on the way there."""
+        """How an episode ends, and what it looked like on the way there."""
         world, shots = self._world, deque[Array](maxlen=_PICTURES * _PICTURE_STEPS)
         world.randomize(self.setup.base.overlay(changes))
 
         def watch(env: int, *_: object) -> None:
-            shots.append(world.render(np.array([env]), "randomized", _PICTURE_SIZE)[0])
+            shots.append(world.render(np.array([env]), world.renderings[0], _PICTURE_SIZE)[0])
 
         (trajectory,) = drive(world, self._policy, self._keys[[episode]], watch)
         return trajectory.ending, list(shots)[::-_PICTURE_STEPS][::-1]

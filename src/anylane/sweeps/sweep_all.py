@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from anylane.common.workers import Workers
-from anylane.driver.file import DriverFile
+from anylane.evaluation.policies import make_policy
 from anylane.sweeps.ruler import Ruler
 from anylane.sweeps.search import Rig, Search, Setup, Sweep
 
@@ -25,5 +25,5 @@ def sweep_all(rig: Rig, rulers: Sequence[Ruler], unstressed: list[int], jobs: in
 
 def _sweep(file: Path, setup: Setup, ruler: Ruler, unstressed: list[int]) -> Sweep:
     if not _rigs:
-        _rigs.append(Rig(DriverFile(file), setup))
+        _rigs.append(Rig(make_policy(file), setup))
     return Search(_rigs[0], ruler, unstressed).run()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from anylane.worlds.base import World
 
 EPISODE_STEPS = 500
+_SAMPLING = {"sampler", "target_success"}  # options of every world
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,13 @@ class WorldEntry:
     def make(self, num_envs: int, episode_steps: int | None = None, **options: Any) -> "World":
         steps = self.episode_steps if episode_steps is None else episode_steps
         world_class = resolve_name(self.world_class)
-        known = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps"}
-        return world_class(num_envs, episode_steps=steps, **match_keys(options, sorted(known), "option"))
+        own = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps"}
+        options = match_keys(options, sorted(own | _SAMPLING), "option")
+        sampling = {name: options.pop(name) for name in _SAMPLING & options.keys()}
+        world = world_class(num_envs, episode_steps=steps, **options)
+        if sampling:
+            world.randomize(world.randomization, **sampling)
+        return world
 
     @property
     def parameters(self) -> "tuple[Parameter, ...]":
@@ -45,6 +51,13 @@ WORLDS = {
             "Lane following in Duckietown, from a camera",
             "anylane.worlds.duckie.world:DuckieWorld",
             "anylane.worlds.duckie.parameters:PARAMETERS",
+        ),
+        WorldEntry(
+            "lane",
+            "anylane/Lane-v0",
+            "Lane following on random tracks, from the true state",
+            "anylane.worlds.lane.world:LaneWorld",
+            "anylane.worlds.lane.parameters:PARAMETERS",
         ),
     )
 }

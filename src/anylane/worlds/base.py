@@ -1,7 +1,7 @@
 """What every world is: a batch of episodes, held in arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,16 +11,17 @@ from gymnasium.error import ResetNeeded
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range
 from anylane.randomization.parameters import Parameter
-from anylane.randomization.sampler import Sampler
+from anylane.randomization.samplers import TARGET_SUCCESS, make_sampler
 from anylane.randomization.settings import Layers, Randomization
 
-MAX_ENVS = 2**16
+MAX_ENVS, MAX_SIDE = 2**16, 1920
 
 
 class World(ABC):
     """Methods take `envs`, the indices to act on, and leave the other environments alone.
 
     An episode is fully decided by its key and its actions, whichever environment of whichever batch it runs in.
+    An adaptive sampler is the exception: it also remembers how the episodes before went.
     """
 
     parameters: ClassVar[tuple[Parameter, ...]]
@@ -41,15 +42,21 @@ class World(ABC):
         self.steps = np.zeros(num_envs, np.int64)
         self.randomize(randomization)
 
-    def randomize(self, randomization: Layers) -> None:
+    def randomize(
+        self, randomization: Layers, sampler: str = "uniform", target_success: float = TARGET_SUCCESS
+    ) -> None:
         """Take other ranges. Every environment then needs a reset."""
         self.randomization = Randomization(self.parameters).overlay(randomization)
         self.randomization.check_effect()
-        self.sampler = Sampler(self.randomization, self.num_envs)
+        self.sampler = make_sampler(sampler, self.randomization, self.num_envs, target_success)
+        self.steps[:] = 0
         self._unbegun = set(range(self.num_envs))
 
     def reset(self, envs: Array, keys: Array) -> None:
         """Begin the episodes with these keys, one for each of `envs`."""
+        if self.sampler.adapts:
+            driven = envs[self.steps[envs] > 0]
+            self.sampler.report(driven, ~self.terminated()[driven])
         self.keys[envs], self.steps[envs] = keys, 0
         self.sampler.draw_episode(envs, self.keys)
         self._begin(envs)
@@ -66,12 +73,12 @@ class World(ABC):
         self.require_reset()
         checked = check_actions(actions, self.num_envs, self.action_space.shape[0])
         self.steps[envs] += 1
-        reward, terminated = self._advance(envs, checked)
+        reward, terminated = self._advance(envs, checked), self.terminated()
         return reward, terminated, ~terminated & (self.steps >= self.episode_steps)
 
     def arrays(self) -> dict[str, Array]:
         """Every array that changes as the world runs. Restoring their contents restores the world."""
-        return {"keys": self.keys, "steps": self.steps, "drawn": self.sampler.values}
+        return {"keys": self.keys, "steps": self.steps} | self.sampler.arrays()
 
     @abstractmethod
     def observe(self, envs: Array) -> Array:
@@ -82,6 +89,10 @@ class World(ABC):
         """Pictures in one of `renderings`, with a row for each of `envs`."""
 
     @abstractmethod
+    def terminated(self) -> Array:
+        """Whether each environment's episode has failed."""
+
+    @abstractmethod
     def truth(self) -> Mapping[str, Array]:
         """A copy of the true state, by name, with a row for every environment."""
 
@@ -89,8 +100,8 @@ class World(ABC):
     def _begin(self, envs: Array) -> None: ...
 
     @abstractmethod
-    def _advance(self, envs: Array, actions: Array) -> tuple[Array, Array]:
-        """Reward and terminated."""
+    def _advance(self, envs: Array, actions: Array) -> Array:
+        """Returns the rewards."""
 
     def close(self) -> None:  # noqa: B027 (only bridges hold anything to release)
         pass
@@ -109,3 +120,11 @@ def check_actions(actions: Any, rows: int, size: int) -> Array:
         env = int(np.isfinite(matrix).all(axis=1).argmin())
         raise UserError(f"the action {matrix[env].tolist()} of environment {env} is not finite")
     return np.minimum(np.maximum(matrix, -1), 1, order="C")
+
+
+def checked_size(size: Sequence[int]) -> tuple[int, int]:
+    if not isinstance(size, Sequence) or len(size) != 2:
+        raise UserError(f"size must be (height, width), not {size!r}")
+    for name, side in zip(("height", "width"), size, strict=True):
+        check_range(f"the frame's {name}", side, 8, MAX_SIDE)
+    return int(size[0]), int(size[1])

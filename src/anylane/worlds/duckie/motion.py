@@ -6,32 +6,25 @@ import numpy as np
 
 from anylane.common.compiled import Array, Record, device, kernel
 from anylane.randomization.streams import random_uniform, stream
-from anylane.worlds import drive
 from anylane.worlds.duckie.atlas import STRAIGHT
-from anylane.worlds.duckie.columns import ANGLE, CURVATURE, FIRST_POINT, LABELS, LOOKAHEAD, OFFSET, SPEED, TURN_RATE
 from anylane.worlds.duckie.lanes import follow, locate, point_on_route
-
-ENDINGS = ("running", "off_lane", "off_road", "collision", "stalled")
-RUNNING, OFF_LANE, OFF_ROAD, COLLISION, STALLED = range(len(ENDINGS))
+from anylane.worlds.wheeled import motors, rules
+from anylane.worlds.wheeled.columns import ANGLE, CURVATURE, FIRST_POINT, LABELS, LOOKAHEAD, OFFSET, SPEED, TURN_RATE
+from anylane.worlds.wheeled.drive import along_arc
 
 ROBOT = np.dtype(
-    [(name, np.float64) for name in ("x", "z", "heading", "left_speed", "right_speed", "speed", "turn_rate")]
-    + [(name, np.float64) for name in ("time", "dt", "progress_speed", "unbanked_progress", "banked_at")]
+    [*motors.WHEELS, *rules.SCORE]
+    + [(name, np.float64) for name in ("x", "z", "heading")]
     # The pose in the latest frame, which lags the robot's when frames are late or dropped
     + [(name, np.float64) for name in ("view_x", "view_z", "view_heading", "view_turn_rate")]
-    + [(name, np.int64) for name in ("town", "lane", "ending", "newest")]
+    + [(name, np.int64) for name in ("town", "lane")]
 )
+_X, _Z, _HEADING, _LANE, LOG_COLUMNS = range(motors.LOG_COLUMNS, motors.LOG_COLUMNS + 5)
 
-# Columns of a robot's log. Duties are logged as running integrals, whose differences average any span of time.
-_TIME, _LEFT, _RIGHT, _X, _Z, _HEADING, _LANE = range(7)
-LOG_SHAPE = (128, 7)  # holds the longest delay at the shortest sample time
-
-_SPEED_LAG_SHARE = 0.78487  # in the official model speed settles faster than turn rate, by this ratio
-_STALL_DISTANCE, _STALL_TIME = 0.05, 5.0
 # The official footprint, as (forward, right) of the axle
 _PROBES = ((-0.024, 0.0), (-0.024, 0.075), (-0.024, -0.075), (0.066, 0.0))
 _BOX_CENTRE, _HALF_LENGTH, _HALF_WIDTH = -0.048, 0.09, 0.075
-_ROUTE, _SLIP, _DROPS = stream("route"), stream("slip"), stream("drops")
+_ROUTE, _DROPS = stream("route"), stream("drops")
 
 
 @device
@@ -80,26 +73,6 @@ def collides(robot: Record, town: Record, things: Array) -> bool:
 
 
 @device
-def _right_motor(p: Record) -> tuple[float, float, float]:
-    if p.symmetric_motors >= 0.5:
-        return p.motor_speed, p.motor_delay, p.motor_time_constant
-    return p.right_motor_speed, p.right_motor_delay, p.right_motor_time_constant
-
-
-@device
-def _target_speeds(p: Record, left_duty: float, right_duty: float) -> tuple[float, float]:
-    left = drive.beyond_dead_band(left_duty * p.speed_scale, p.dead_band) * (1 - p.trim) * p.motor_speed
-    right = drive.beyond_dead_band(right_duty * p.speed_scale, p.dead_band) * (1 + p.trim) * _right_motor(p)[0]
-    return left, right
-
-
-@device
-def _set_velocity(robot: Record, p: Record, left: float, right: float) -> None:
-    robot.speed = (left + right) / 2
-    robot.turn_rate = (right - left) / p.wheel_distance * p.turning_strength
-
-
-@device
 def _log_pose(robot: Record, row: Array) -> None:
     row[_X], row[_Z], row[_HEADING], row[_LANE] = robot.x, robot.z, robot.heading, robot.lane
 
@@ -116,46 +89,19 @@ def place(robot: Record, p: Record, log: Array, lanes: Array, lane: int, pose: t
     """Begin an episode at `pose`, on or beside `lane`, with the motors settled at their initial duty."""
     robot.x, robot.z, robot.heading = pose
     robot.view_x, robot.view_z, robot.view_heading = pose
-    robot.town, robot.lane, robot.ending = lanes[lane].town, follow(lanes, lane, robot.x, robot.z), RUNNING
-    robot.time = robot.progress_speed = robot.unbanked_progress = robot.banked_at = 0.0
-    robot.dt = p.sample_time
-    robot.left_speed, robot.right_speed = _target_speeds(p, p.initial_duty, p.initial_duty)
-    _set_velocity(robot, p, robot.left_speed, robot.right_speed)
-    robot.view_turn_rate, robot.newest = robot.turn_rate, 1
-    for row in range(2):  # a second of history, longer than any delay
-        log[row, _TIME] = row - 1.0
-        log[row, _LEFT] = log[row, _RIGHT] = (row - 1.0) * p.initial_duty
+    robot.town, robot.lane = lanes[lane].town, follow(lanes, lane, robot.x, robot.z)
+    motors.start(robot, p, log)
+    rules.start(robot)
+    robot.view_turn_rate = robot.turn_rate
+    for row in range(robot.newest + 1):
         _log_pose(robot, log[row])
 
 
 @device
-def _delayed_duty(robot: Record, log: Array, column: int, delay: float) -> float:
-    until = drive.value_at(log, robot.newest, robot.time - delay, column)
-    return (until - drive.value_at(log, robot.newest, robot.time - robot.dt - delay, column)) / robot.dt
-
-
-@device
 def move(robot: Record, p: Record, log: Array, key: int, step: int, left_duty: float, right_duty: float) -> None:
-    dt = robot.dt = np.float64(p.sample_time) * p.sample_jitter
-    robot.time += dt
-    before, robot.newest = robot.newest, (robot.newest + 1) % len(log)
-    log[robot.newest, _TIME] = robot.time
-    log[robot.newest, _LEFT] = log[before, _LEFT] + left_duty * dt
-    log[robot.newest, _RIGHT] = log[before, _RIGHT] + right_duty * dt
-
-    _, right_delay, right_lag = _right_motor(p)
-    left, right = _target_speeds(
-        p, _delayed_duty(robot, log, _LEFT, p.motor_delay), _delayed_duty(robot, log, _RIGHT, right_delay)
-    )
-    left_error, right_error, left_lag = left - robot.left_speed, right - robot.right_speed, p.motor_time_constant
-    robot.left_speed += drive.wheel_speed_change(left_error, right_error, dt, left_lag * _SPEED_LAG_SHARE, left_lag)
-    robot.right_speed += drive.wheel_speed_change(right_error, left_error, dt, right_lag * _SPEED_LAG_SHARE, right_lag)
-
-    left_grip = 1 - 2 * p.wheel_slip * random_uniform(key, _SLIP, 2 * step)
-    right_grip = 1 - 2 * p.wheel_slip * random_uniform(key, _SLIP, 2 * step + 1)
-    _set_velocity(robot, p, robot.left_speed * left_grip, robot.right_speed * right_grip)
-    east, south = drive.along_arc(robot.heading, robot.speed, robot.turn_rate, dt)
-    robot.x, robot.z, robot.heading = robot.x + east, robot.z + south, robot.heading + robot.turn_rate * dt
+    motors.run(robot, p, log, key, step, left_duty, right_duty)
+    east, south = along_arc(robot.heading, robot.speed, robot.turn_rate, robot.dt)
+    robot.x, robot.z, robot.heading = robot.x + east, robot.z + south, robot.heading + robot.turn_rate * robot.dt
 
 
 @device
@@ -163,21 +109,12 @@ def referee(robot: Record, labels: Array, towns: Array, cells: Array, lanes: Arr
     """After a move: follow the route, label the pose, measure progress and decide whether the episode is over."""
     robot.lane = follow(lanes, robot.lane, robot.x, robot.z)
     write_labels(lanes, robot.lane, robot.x, robot.z, robot.heading, robot, labels)
-    robot.progress_speed = drive.progress_speed(robot.speed, labels[OFFSET], labels[ANGLE], labels[CURVATURE])
-    robot.unbanked_progress += robot.progress_speed * robot.dt
-    if robot.unbanked_progress >= _STALL_DISTANCE:
-        robot.unbanked_progress, robot.banked_at = 0.0, robot.time
-
-    if robot.ending != RUNNING:
-        return
-    if collides(robot, towns[robot.town], things):
-        robot.ending = COLLISION
-    elif not is_on_road(robot, towns[robot.town], cells):
-        robot.ending = OFF_ROAD
-    elif abs(labels[OFFSET]) > drive.LANE_LIMIT:
-        robot.ending = OFF_LANE
-    elif robot.time - robot.banked_at > _STALL_TIME:
-        robot.ending = STALLED
+    if robot.ending == rules.RUNNING:
+        if collides(robot, towns[robot.town], things):
+            robot.ending = rules.COLLISION
+        elif not is_on_road(robot, towns[robot.town], cells):
+            robot.ending = rules.OFF_ROAD
+    rules.score(robot, labels)
 
 
 @device
@@ -190,10 +127,10 @@ def take_frame(robot: Record, p: Record, log: Array, lanes: Array, labels: Array
             seen[column] = labels[column]
         return
     time = robot.time - p.camera_latency
-    robot.view_x = drive.value_at(log, robot.newest, time, _X)
-    robot.view_z = drive.value_at(log, robot.newest, time, _Z)
-    robot.view_heading = drive.value_at(log, robot.newest, time, _HEADING)
-    lane = follow(lanes, int(log[drive.row_before(log, robot.newest, time), _LANE]), robot.view_x, robot.view_z)
+    robot.view_x = motors.value_at(log, robot.newest, time, _X)
+    robot.view_z = motors.value_at(log, robot.newest, time, _Z)
+    robot.view_heading = motors.value_at(log, robot.newest, time, _HEADING)
+    lane = follow(lanes, int(log[motors.row_before(log, robot.newest, time), _LANE]), robot.view_x, robot.view_z)
     write_labels(lanes, lane, robot.view_x, robot.view_z, robot.view_heading, robot, seen)
 
 

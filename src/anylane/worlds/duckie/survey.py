@@ -7,10 +7,10 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.randomization.settings import Layers
 from anylane.randomization.streams import episode_keys
-from anylane.worlds.duckie.columns import TURN_RATE
 from anylane.worlds.duckie.lanes import AHEAD, SIDE_RIGHT
 from anylane.worlds.duckie.maps import Town
 from anylane.worlds.duckie.world import DuckieWorld, generated_towns
+from anylane.worlds.wheeled.columns import TURN_RATE
 
 # Most poses are those of a fair driver. The rest reach over the kerb and across the oncoming lane, so that a driver can
 # find its way back. Each pair is an offset in m and an angle in rad.

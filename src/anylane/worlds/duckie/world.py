@@ -13,21 +13,19 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, match_name
 from anylane.randomization.settings import Layers
 from anylane.worlds import EPISODE_STEPS
-from anylane.worlds.base import World
-from anylane.worlds.drive import steering_to_duties
-from anylane.worlds.duckie import columns, motion
+from anylane.worlds.base import checked_size
+from anylane.worlds.duckie import motion
 from anylane.worlds.duckie.atlas import Atlas
 from anylane.worlds.duckie.generator import generate_town
 from anylane.worlds.duckie.map_files import load_map
 from anylane.worlds.duckie.maps import Town
 from anylane.worlds.duckie.parameters import PARAMETERS
-from anylane.worlds.duckie.render.rows import MAX_SIDE
 from anylane.worlds.duckie.views import RENDERINGS, Renderer
+from anylane.worlds.wheeled.world import WheeledWorld
 
 Map: TypeAlias = str | os.PathLike[str] | Town
 
 TOWNS = 64  # generated for each `town_seed`
-_ENDING_NAMES = np.array(motion.ENDINGS, object)
 
 
 def generated_towns(town_seed: int, obstacles: bool = False) -> list[Town]:
@@ -35,9 +33,8 @@ def generated_towns(town_seed: int, obstacles: bool = False) -> list[Town]:
     return [generate_town(int(town_seed) * TOWNS + number, obstacles) for number in range(TOWNS)]
 
 
-class DuckieWorld(World):
+class DuckieWorld(WheeledWorld):
     parameters = PARAMETERS
-    rate = 30
     renderings = RENDERINGS
 
     def __init__(
@@ -53,14 +50,10 @@ class DuckieWorld(World):
         episode_steps: int = EPISODE_STEPS,
     ) -> None:
         """The arguments are described in docs/duckie.md."""
-        super().__init__(num_envs, randomization, episode_steps)
+        super().__init__(num_envs, randomization, episode_steps, action, motion.ROBOT, motion.LOG_COLUMNS)
         self.size = checked_size(size)
-        self._steers = match_name(action, ("steering", "wheels"), "action") == "steering"
         self._observation = match_name(observation, (*RENDERINGS, "state"), "observation")
-        self.action_space = spaces.Box(-1, 1, (1 if self._steers else 2,), np.float32)
-        if self._observation == "state":
-            self.observation_space = spaces.Box(-1000, 1000, (columns.LABELS,), np.float32)
-        else:
+        if self._observation != "state":
             self.observation_space = spaces.Box(0, 255, (*self.size, 3), np.uint8)
 
         maps = (
@@ -72,12 +65,7 @@ class DuckieWorld(World):
         _check_start_poses(self.atlas)
         self._renderer = Renderer(self.atlas)
 
-        self.robots = np.zeros(num_envs, motion.ROBOT)
-        self.labels = np.zeros((num_envs, columns.LABELS), np.float32)
-        self.seen = np.zeros_like(self.labels)
-        """The labels of the latest frame, which are older than `labels` when frames are late or dropped."""
         self._frames = np.zeros(num_envs, np.int64)
-        self._logs = np.zeros((num_envs, *motion.LOG_SHAPE))
 
     def place(self, envs: Array, lanes: Array, shares: Array) -> None:
         """Restart robots at a share of the way along lanes of the atlas, at their drawn start offset and angle."""
@@ -87,7 +75,7 @@ class DuckieWorld(World):
 
     def observe(self, envs: Array) -> Array:
         if self._observation == "state":
-            return self.seen[envs]
+            return super().observe(envs)
         return self._draw(envs, self._observation, self.size, 0)
 
     def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
@@ -97,26 +85,12 @@ class DuckieWorld(World):
         return self._draw(np.atleast_1d(self.all[envs]), match_name(rendering, RENDERINGS, "rendering"), size, top)
 
     def truth(self) -> dict[str, Array]:
-        labels, robots = self.labels.copy(), self.robots.copy()
-        return {
-            "offset": labels[:, columns.OFFSET],
-            "angle": labels[:, columns.ANGLE],
-            "curvature": labels[:, columns.CURVATURE],
-            "speed": labels[:, columns.SPEED],
-            "turn_rate": labels[:, columns.TURN_RATE],
-            "lookahead": labels[:, columns.FIRST_POINT :].reshape(self.num_envs, -1, 2),
-            "x": robots["x"],
-            "z": robots["z"],
-            "heading": math.pi - (math.pi - robots["heading"]) % math.tau,
-            "wheel_speeds": np.column_stack([robots["left_speed"], robots["right_speed"]]),
-            "dt": robots["dt"],
-            "town": robots["town"],
-            "ending": _ENDING_NAMES[robots["ending"]],
-        }
+        robots = self.robots.copy()
+        heading = math.pi - (math.pi - robots["heading"]) % math.tau
+        return super().truth() | {"x": robots["x"], "z": robots["z"], "heading": heading, "town": robots["town"]}
 
     def arrays(self) -> dict[str, Array]:
-        own = {"robots": self.robots, "labels": self.labels, "seen": self.seen, "frames": self._frames}
-        return super().arrays() | own | {"logs": self._logs}
+        return super().arrays() | {"frames": self._frames}
 
     def _begin(self, envs: Array) -> None:
         self._begin_in(envs, self.atlas.towns)
@@ -126,12 +100,7 @@ class DuckieWorld(World):
         motion.choose_starts(envs, self.keys, towns, self.atlas.starts, lanes, shares)
         self.place(envs, lanes, shares)
 
-    def _advance(self, envs: Array, actions: Array) -> tuple[Array, Array]:
-        self._move(envs, np.concatenate(steering_to_duties(actions), axis=1) if self._steers else actions)
-        return self.robots["progress_speed"].copy(), self.robots["ending"] != motion.RUNNING
-
     def _move(self, envs: Array, duties: Array) -> None:
-        self.sampler.draw_step("dynamics", envs, self.keys, self.steps)
         counters = (self.keys, self.steps, self._frames)
         state = (self.sampler.records, self.robots, self._logs, self.labels, self.seen)
         motion.step_batch(envs, duties, *counters, *state, *self.atlas.arrays)
@@ -151,11 +120,3 @@ def _check_start_poses(atlas: Atlas) -> None:
                 raise UserError(
                     f"{source.name}: the map is blocked: an object stands on the start at {source.start.tile}"
                 )
-
-
-def checked_size(size: Sequence[int]) -> tuple[int, int]:
-    if not isinstance(size, Sequence) or len(size) != 2:
-        raise UserError(f"size must be (height, width), not {size!r}")
-    for name, side in zip(("height", "width"), size, strict=True):
-        check_range(f"the frame's {name}", side, 8, MAX_SIDE)
-    return int(size[0]), int(size[1])

@@ -5,6 +5,7 @@ from llvmlite.binding import get_host_cpu_features
 
 from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, u32, u64
 from anylane.randomization.streams import random_bits, stream
+from anylane.worlds.base import MAX_SIDE
 from anylane.worlds.duckie.atlas import BEYOND, CURVE, STRAIGHT
 from anylane.worlds.duckie.render import ground as grounds
 from anylane.worlds.duckie.render import light as lights
@@ -16,7 +17,6 @@ from anylane.worlds.duckie.render.sensor import MAX_SMEAR
 from anylane.worlds.duckie.render.shading import FAR, Colour, Vector, add_scaled, pick, scale
 from anylane.worlds.duckie.render.solids import gather_solids, is_box, meet_box, meet_round, unpack
 
-MAX_SIDE = 1920
 # Loops run over whole vectors, since a scalar tail would cost more than the rest.
 LANES = 16 if get_host_cpu_features().get("avx512f") else 8
 

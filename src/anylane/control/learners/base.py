@@ -1,0 +1,77 @@
+"""What every way of training a controller does in a round."""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+import torch
+
+from anylane.control.controller import Controller
+from anylane.control.learners import make_controller
+from anylane.control.task import SteeringTask
+from anylane.learning.trainer import Trainer
+from anylane.randomization.adaptive import AdaptiveSampler
+from anylane.randomization.streams import derive_seed
+
+
+class Learner(Trainer):
+    def __init__(self, task: SteeringTask, seed: int, device: torch.device, test: SteeringTask | None = None) -> None:
+        """`test` is driven without exploration after each round, always on the same episodes."""
+        self.task, self.settings, self.device, self._seed, self._test = task, task.settings, device, seed, test
+        self.rollout = self._rollout()
+        self.round_steps = task.num_envs * self.rollout
+        self.rounds = math.ceil(self.settings.steps / self.round_steps)
+        self.learning_rate, self.arrays = self.settings.learning_rate, task.arrays()
+        torch.manual_seed(seed)
+        self._build()
+        task.reset()
+
+    def train_round(self, number: int) -> dict[str, float]:
+        # The libraries draw from the global generators. Seeding them each round leaves no state to save.
+        seed = derive_seed(self._seed, f"round {number}")
+        torch.manual_seed(seed)
+        np.random.seed(seed % 2**32)  # noqa: NPY002
+        if self.settings.style == "tuned":
+            self.learning_rate = self.settings.learning_rate * (1 - number / self.rounds)
+        if not self.task.world.is_in_arrays:  # a checkpoint could not hold its episodes, so none outlasts a round
+            self.task.reset()
+        own = self._learn(number, seed)
+        return {"steps": (number + 1) * self.round_steps, **self.task.take_averages(), **own, **self._observations()}
+
+    def result(self) -> Controller:
+        controller = make_controller(self.settings, self.task.sensor.sight)
+        self._fill(controller)
+        return controller
+
+    def exploration(self, number: int) -> float:
+        """The logarithm of it, which falls in a straight line."""
+        first, last = self.settings.exploration
+        return math.log(first) + number / self.rounds * math.log(last / first)
+
+    def _rollout(self) -> int:
+        """A world with fewer environments than the settings ask for takes longer rollouts."""
+        return math.ceil(self.settings.envs * self.settings.rollout / self.task.num_envs)
+
+    def _observations(self) -> dict[str, float]:
+        point = {}
+        if self._test:
+            trial = self._test.trial(self.result(), derive_seed(0, "tests in training") + self._test.world.all)
+            point["test_completion_pct"] = 100 * trial.steps.mean() / self._test.world.episode_steps
+            point["test_distance_m"] = trial.distance.mean()
+        if isinstance(sampler := self.task.world.sampler, AdaptiveSampler):
+            point["ranges_in_force_pct"] = 100 * sampler.coverage()
+            for name, (low, high) in sampler.ranges().items():
+                point |= {f"{name}:low": low, f"{name}:high": high}
+        return point
+
+    @abstractmethod
+    def _build(self) -> None:
+        """Sets `networks` and `optimizers`, and adds to `arrays`."""
+
+    @abstractmethod
+    def _learn(self, number: int, seed: int) -> dict[str, float]:
+        """Takes `round_steps` steps. Returns any figures of its own for the curves."""
+
+    @abstractmethod
+    def _fill(self, controller: Controller) -> None:
+        """With what was learnt."""

@@ -1,0 +1,25 @@
+"""What a controller is shown of each frame."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from torch import nn
+
+from anylane.worlds.wheeled import columns, estimate
+
+
+class Sight(NamedTuple):
+    size: int
+    labels: estimate.Labels | None = None
+    reader: Callable[[int], tuple[nn.Module, int]] | None = None
+    """For pixels: makes a network for a stack of so many frames, and gives the size of its output."""
+
+    @classmethod
+    def of(cls, labels: estimate.Labels) -> "Sight":
+        return cls(len(estimate.LABELS[labels]), labels)
+
+    @property
+    def names(self) -> list[str]:
+        if self.labels:
+            return [columns.NAMES[column] for column in estimate.COLUMNS[estimate.LABELS[self.labels]]]
+        return [f"latent {number}" for number in range(self.size)]

@@ -1,0 +1,1 @@
+"""The two-wheeled lane follower that the Duckie and Lane worlds share."""
