@@ -1,4 +1,4 @@
-"""Steps per second of `anylane/Duckie-v0` beside the official simulator, at 120 x 160, on one core, in one run."""
+"""Steps per second of our worlds beside the official simulator, at 120 x 160, on one core, in one run."""
 
 import argparse
 import contextlib
@@ -24,11 +24,13 @@ SIZE, MAP, BATCH = (120, 160), "loop_empty", 256
 Stepper = Callable[[], int]  # takes one step, and says how many environments that was
 
 
-def official() -> Stepper:
+def official(has_frames: bool = True) -> Stepper:
     """Called in this process, and never reset, which favours it."""
     server = Server()
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
         server.open(str(find_map(MAP)), SIZE, visual=False, dynamics=False)
+    if not has_frames:
+        server.simulator.render_obs = lambda: None
 
     def step() -> int:
         server.simulator.step(np.array([0.05, -0.05]))  # turning on the spot, so that it draws every direction
@@ -37,11 +39,11 @@ def official() -> Stepper:
     return step
 
 
-def batched(**options: str) -> Stepper:
+def batched(world: str = "Duckie", count: int = BATCH, **options: str) -> Stepper:
     """Random steering, so that episodes are short and resets frequent."""
-    envs, rng = gym.make_vec("anylane/Duckie-v0", num_envs=BATCH, **options), np.random.default_rng(0)
+    envs, rng = gym.make_vec(f"anylane/{world}-v0", num_envs=count, **options), np.random.default_rng(0)
     envs.reset(seed=0)
-    return lambda: len(envs.step(rng.uniform(-1, 1, (BATCH, 1)))[0])
+    return lambda: len(envs.step(rng.uniform(-1, 1, (count, 1)))[0])
 
 
 def for_sb3(**options: str) -> Stepper:
@@ -50,8 +52,8 @@ def for_sb3(**options: str) -> Stepper:
     return lambda: len(envs.step(rng.uniform(-1, 1, (BATCH, 1)))[0])
 
 
-def single(**options: str) -> Stepper:
-    env, rng = gym.make("anylane/Duckie-v0", **options), np.random.default_rng(0)
+def single(world: str = "Duckie", **options: str) -> Stepper:
+    env, rng = gym.make(f"anylane/{world}-v0", **options), np.random.default_rng(0)
     env.reset(seed=0)
 
     def step() -> int:
@@ -60,6 +62,38 @@ def single(**options: str) -> Stepper:
         return 1
 
     return step
+
+
+def duckie_cases() -> dict[str, Stepper]:
+    return {
+        f"official simulator, {MAP}": official(),
+        f"make_vec, {MAP}, none": batched(map=MAP),
+        f"make_vec, {MAP}, all": batched(map=MAP, randomization="all"),
+        "make_vec, generated towns, none": batched(),
+        "make_vec, generated towns, all": batched(randomization="all"),
+        "make_sb3, generated towns, all": for_sb3(randomization="all"),
+        "gym.make, generated towns, none": single(),
+        "gym.make, generated towns, all": single(randomization="all"),
+        "make_vec, no frames, all": batched(randomization="all", observation="state"),
+    }
+
+
+def lane_cases() -> dict[str, Stepper]:
+    return {
+        "official simulator without frames": official(has_frames=False),
+        **{f"make_vec of {count:,}": batched("Lane", count, randomization="all") for count in (4096, BATCH, 65_536)},
+        f"make_sb3 of {BATCH}": for_sb3(world="lane", randomization="all"),
+        "gym.make": single("Lane", randomization="all"),
+    }
+
+
+CASES = {"duckie": duckie_cases, "lane": lane_cases}
+
+
+def race(cases: dict[str, Stepper], rounds: int) -> dict[str, float]:
+    """Taking turns spreads any drift of the machine over all the cases. The first round warms up."""
+    rates = [{name: rate(step, 1.5) for name, step in cases.items()} for _ in range(rounds + 1)][1:]
+    return {name: statistics.median(each[name] for each in rates) for name in cases}
 
 
 def rate(step: Stepper, seconds: float) -> float:
@@ -78,6 +112,7 @@ def processor() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--world", action="append", choices=CASES, help="by default all")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--train", action="store_true", help="also time the default training, on every core")
     parser.add_argument("--json", type=Path, help="also write the figures here")
@@ -93,24 +128,13 @@ def main() -> None:
 
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    cases = {
-        f"official simulator, {MAP}": official(),
-        f"make_vec, {MAP}, none": batched(map=MAP),
-        f"make_vec, {MAP}, all": batched(map=MAP, randomization="all"),
-        "make_vec, generated towns, none": batched(),
-        "make_vec, generated towns, all": batched(randomization="all"),
-        "make_sb3, generated towns, all": for_sb3(randomization="all"),
-        "gym.make, generated towns, none": single(),
-        "gym.make, generated towns, all": single(randomization="all"),
-        "make_vec, no frames, all": batched(randomization="all", observation="state"),
-    }
-    # Taking turns spreads any drift of the machine over all the cases. The first round warms up.
-    rounds = [{name: rate(step, 1.5) for name, step in cases.items()} for _ in range(arguments.rounds + 1)][1:]
-    rates = {name: statistics.median(each[name] for each in rounds) for name in cases}
-    print(f"One core of {figures['processor']}; medians of {arguments.rounds} rounds; batches of {BATCH}\n")
-    print("| Case | Steps per second | Ratio |\n|---|---:|---:|")
-    for name, value in rates.items():
-        print(f"| {name} | {value:,.0f} | {value / next(iter(rates.values())):,.0f}x |")
+    print(f"One core of {figures['processor']}; medians of {arguments.rounds} rounds")
+    rates = {}
+    for world in arguments.world or CASES:
+        rates[world] = race(CASES[world](), arguments.rounds)
+        print(f"\n| Case ({world}) | Steps per second | Ratio |\n|---|---:|---:|")
+        for name, value in rates[world].items():
+            print(f"| {name} | {value:,.0f} | {value / next(iter(rates[world].values())):,.0f}x |")
     if arguments.json:
         arguments.json.write_text(json.dumps(figures | {"steps_per_second": rates}, indent=1))
 

@@ -6,8 +6,8 @@ import pytest
 from helpers import RING_YAML, pursue
 
 import anylane
+from anylane.evaluation.courses import HELD_OUT_TOWNS
 from anylane.evaluation.metrics import measure
-from anylane.evaluation.protocol import HELD_OUT_TOWNS
 from anylane.evaluation.rollout import Trajectory
 from anylane.worlds.duckie.world import generated_towns
 

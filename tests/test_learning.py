@@ -3,18 +3,18 @@ import pytest
 import torch
 
 import anylane
-from anylane.control.controller import Controller
+from anylane.control.controller import Network
 from anylane.control.history import Filters, Stack
-from anylane.control.ppo import ControlTrainer
+from anylane.control.learners.on_policy import Ppo
 from anylane.control.sensor import SimulatedSensor
 from anylane.control.settings import ControlSettings
 from anylane.control.task import SteeringTask
 from anylane.datasets.scenes import Shape, Stream
 from anylane.perception.settings import PerceptionSettings
 from anylane.perception.trainer import PerceptionTrainer
-from anylane.worlds.wheeled import estimate
 from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.wheeled import estimate
 
 CPU = torch.device("cpu")
 
@@ -30,7 +30,7 @@ def curve(trainer, between=lambda: None):
 
 def practice(settings, randomization):
     world = DuckieWorld(settings.envs, randomization=randomization, action="wheels")
-    return settings, world, SimulatedSensor(settings.envs, settings.sensor_noise), 0
+    return SteeringTask(settings, world, SimulatedSensor(settings.envs, settings.sensor_noise), 0)
 
 
 @pytest.mark.parametrize(
@@ -48,9 +48,7 @@ def test_perception_learns(method, error, share):
 
 
 def test_control_learns():
-    points = curve(
-        ControlTrainer(*practice(ControlSettings(steps=400_000, envs=256, rollout=32, batch=1024), "none"), CPU)
-    )
+    points = curve(Ppo(practice(ControlSettings(steps=400_000, envs=256, rollout=32, batch=1024), "none"), 0, CPU))
     assert points[-1]["failures_per_1000_steps"] < 0.1 * max(point["failures_per_1000_steps"] for point in points)
 
 
@@ -59,9 +57,7 @@ def test_an_evaluation_in_the_middle_of_training_changes_nothing():
         anylane.evaluate(lambda _: torch.rand(1).item(), randomization="all", episodes=1)
 
     settings = ControlSettings(steps=2048, envs=32, rollout=16)
-    assert curve(ControlTrainer(*practice(settings, "all"), CPU), interrupt) == curve(
-        ControlTrainer(*practice(settings, "all"), CPU)
-    )
+    assert curve(Ppo(practice(settings, "all"), 0, CPU), interrupt) == curve(Ppo(practice(settings, "all"), 0, CPU))
 
 
 def test_scenes_are_fresh_repeatable_and_reach_outside_the_lane():
@@ -72,11 +68,11 @@ def test_scenes_are_fresh_repeatable_and_reach_outside_the_lane():
     assert (abs(first[:, 0]) > 0.15).mean() > 0.02
 
 
-@pytest.mark.parametrize("history", ["filters", "stack", "encoders"])
+@pytest.mark.parametrize("history", ["filters", "stack", "encoders", "both", "terms"])
 def test_training_remembers_as_the_driver_does_and_only_a_reset_robot_forgets(history):
     torch.manual_seed(0)
     settings = ControlSettings(envs=4, sensor_noise=0, width=8, history=history)
-    task, controller = SteeringTask(*practice(settings, "all")), Controller(settings, SimulatedSensor.sight)
+    task, controller = practice(settings, "all"), Network(settings, SimulatedSensor.sight)
     controller.requires_grad_(False).output.weight.mul_(3)
     observations, memory, resets = task.reset(), torch.zeros(4, controller.history.memory_size), []
     for _ in range(80):
@@ -92,7 +88,7 @@ def test_training_remembers_as_the_driver_does_and_only_a_reset_robot_forgets(hi
 
 
 def test_a_time_out_hands_over_its_last_observation_and_a_crash_does_not():
-    task = SteeringTask(*practice(ControlSettings(envs=2), "none"))
+    task = practice(ControlSettings(envs=2), "none")
     task.reset()
     task.world.steps[0] = 499
     task.world.robots["x"][1] = -5

@@ -8,8 +8,9 @@ from helpers import CENTRED, TILE, hold, on_straight, pursue, ring, started
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anylane.worlds.wheeled.drive import progress_speed, steering_to_duties
 from anylane.worlds.duckie.maps import EAST, NORTH, SOUTH, WEST, Start, Thing, Tile, Town
+from anylane.worlds.wheeled.drive import steering_to_duties
+from anylane.worlds.wheeled.rules import progress_speed
 
 
 def test_equation_4_6():

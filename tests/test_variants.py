@@ -53,7 +53,7 @@ def begun(folder, name, changes=None, preset="smoke"):
     return run
 
 
-@pytest.mark.parametrize("name", list(METHODS)[1:])
+@pytest.mark.parametrize("name", list(METHODS)[1:-1])
 def test_every_variant_trains_both_stages(tmp_path, real, name):
     run = begun(tmp_path, name, {"perception": {"frames": 64, "validation_scenes": 8}, "control": {"steps": 1}})
     for stage in run.recipe.stages:

@@ -12,6 +12,8 @@ from anylane.randomization.sampler import draw
 from anylane.worlds.duckie import motion
 from anylane.worlds.duckie.render import camera, ground, light, room, sensor, solids, tape
 from anylane.worlds.duckie.world import DuckieWorld
+from anylane.worlds.lane import motion as lane
+from anylane.worlds.lane.world import LaneWorld
 
 
 def step(rules, numbers, values, keys, drawn, robots, logs, labels, seen, towns, cells, lanes, things):
@@ -22,6 +24,14 @@ def step(rules, numbers, values, keys, drawn, robots, logs, labels, seen, towns,
     motion.move(robot, p, log, keys[env], 1, 1.0, 0.5)
     motion.referee(robot, labels[env], towns, cells, lanes, things)
     motion.take_frame(robot, p, log, lanes, labels[env], seen[env])
+
+
+def lane_step(keys, drawn, robots, logs, tracks, labels, seen, ranges, numbers):
+    env = cuda.grid(1)
+    robot, p, track = robots[env], drawn[env], tracks[env]
+    lane.begin(robot, p, logs[env], track, ranges, numbers, keys[env])
+    lane.move(robot, track, ranges, numbers, keys[env])
+    lane.sense(robot, p, track, keys[env], 1, labels[env], seen[env])
 
 
 def pixel(drawn, robots, towns, cells, things, in_view, out):
@@ -54,6 +64,7 @@ state = (world.keys, sampler.records, world.robots, world.arrays()["logs"], worl
 scratch = (np.zeros(1, solids.SOLID), np.zeros((1, 1, 3), np.uint8))
 examples = {
     step: (sampler._rules, sampler._numbers, sampler.values, *state, *world.atlas.arrays),
+    lane_step: LaneWorld()._state(),
     pixel: (sampler.records, world.robots, towns, cells, things, *scratch),
 }
 with mock.patch("numba.cuda.dispatcher.get_current_device", return_value=SimpleNamespace(compute_capability=(9, 0))):

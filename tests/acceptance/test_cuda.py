@@ -12,4 +12,5 @@ def test_cuda_compiles_the_functions_that_step_and_draw():
     python = Path(sys.prefix, "outside", "cuda", "bin", "python")
     lines_of_ptx = json.loads(subprocess.check_output([python, Path(__file__).with_name("cuda_probe.py")]))
     assert lines_of_ptx["step"] > 1000
+    assert lines_of_ptx["lane_step"] > 1000
     assert lines_of_ptx["pixel"] > 1000

@@ -34,6 +34,12 @@ def device(function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A `@device` function that is too short to be worth a call. It may fuse multiplications with additions."""
+    options = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": True, "_nrt": False}
+    return cast(Function, register_jitable(**options)(function))
+
+
 def pixel(function: Function) -> Function:
     """A `@device` function that is free to reorder arithmetic, so that loops over it vectorize.
 

@@ -74,6 +74,8 @@ class ControlSettings(Model):
     """Reward lost for each metre off the lane's centre."""
     centre_width: float = Field(0.04, gt=0)
     """The offset in m at which that has doubled, since it is the rare wide turn that ends an episode."""
+    mean_offset: PositiveFloat | None = None
+    """In m. With it, centring is only a first guess, and follows what keeps the mean offset in training at this."""
     alignment: float = Field(0.42, ge=0)
     """Reward lost for each radian off the lane's direction."""
     smoothness: float = Field(0.6, ge=0)

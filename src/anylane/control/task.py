@@ -21,6 +21,7 @@ from anylane.worlds.wheeled.world import WheeledWorld
 
 _SURVIVAL_BONUS = 1.0  # so that no penalty makes leaving the lane pay
 _FAR_OFFSET = 0.1  # m, past which the centring penalty steepens no more
+_PRICE_GAIN, _PRICE_INTEGRAL, _MOST_EXCESS = 1.5, 4, 0.15
 _SENSES = {"dt": ["dt"], "wheel_speeds": ["left_speed", "right_speed"]}  # as fields of a robot
 
 
@@ -55,11 +56,12 @@ class SteeringTask(BatchVecEnv):
         self.memory = np.zeros((count, self.history.memory_size), np.float32)
         self._steering = np.zeros(count, np.float32)
         self._totals = np.zeros(5)
+        self._centring = np.full(2, settings.centring)  # in force, and without its answer to the last round
         self._no_info: dict[str, Any] = {}
 
     def arrays(self) -> dict[str, Array]:
         own: dict[str, Array] = {"observations": self.observations, "memory": self.memory, "steering": self._steering}
-        return {**self._episodes.arrays(), **self.sensor.arrays, **own}
+        return {**self._episodes.arrays(), **self.sensor.arrays, **own, "centring": self._centring}
 
     def reset(self) -> Array:
         self._begin(self.world.all)
@@ -104,6 +106,14 @@ class SteeringTask(BatchVecEnv):
             "failures_per_1000_steps": 1000 * failures,
         }
 
+    def reprice(self, offset: float, share: float) -> None:
+        """A PI controller on the price of an offset, after a round that was this share of the training."""
+        if self.settings.mean_offset:
+            excess = np.clip(offset / self.settings.mean_offset - 1, -_MOST_EXCESS, _MOST_EXCESS)
+            self._centring[:] = self._centring[1] * np.exp(
+                excess * (_PRICE_INTEGRAL * share + np.array([_PRICE_GAIN, 0]))
+            )
+
     def _advance(self, steering: Array, counted: Array | slice) -> tuple[Array, Array, Array, Array]:
         """Reward, speed along the lane, failed and timed out."""
         world, settings = self.world, self.settings
@@ -112,7 +122,7 @@ class SteeringTask(BatchVecEnv):
         reward = (
             speed * (1 + settings.cornering * abs(world.labels[:, columns.CURVATURE]))
             + _SURVIVAL_BONUS * (settings.style == "tuned")
-            - settings.centring * offset * (1 + np.minimum(offset, _FAR_OFFSET) / settings.centre_width)
+            - self._centring[0] * offset * (1 + np.minimum(offset, _FAR_OFFSET) / settings.centre_width)
             - settings.alignment * angle
             - settings.smoothness * (steering[:, 0] - self._steering) ** 2
         )

@@ -8,6 +8,7 @@ from typing import Any
 
 import onnxscript  # noqa: F401 (torch would import it only on export, after the wait for training)
 import torch
+from torch import Tensor, nn
 
 from anylane.common.files import write_atomically
 from anylane.driver.file import FORMAT_VERSION, STATE_LAYOUT
@@ -17,21 +18,14 @@ from anylane.driver.module import Driver
 _OPSET, _IR_VERSION = 18, 10
 
 
+def warm_up() -> None:
+    """The first export of a process takes seconds longer, which can pass while something else is waited for."""
+    _convert(nn.Identity(), {"in": torch.zeros(1)}, ["out"])
+
+
 def export(driver: Driver, path: Path, world: str, rate: int) -> None:
     inputs = driver.example_inputs()
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns that torchvision is absent
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = torch.onnx.export(
-            driver,
-            tuple(inputs.values()),
-            input_names=list(inputs),
-            output_names=driver.output_names,
-            opset_version=_OPSET,
-            dynamo=True,
-            verbose=False,
-        )
-    assert program is not None
-    model = program.model_proto
+    model = _convert(driver, inputs, driver.output_names)
     model.ir_version = _IR_VERSION
     graph = model.graph
     # The exporter leaves stack traces everywhere, with the paths of this machine in them.
@@ -43,3 +37,19 @@ def export(driver: Driver, path: Path, world: str, rate: int) -> None:
     for key, value in {"format_version": FORMAT_VERSION, "world": world, "rate": rate, **layout}.items():
         model.metadata_props.add(key=key, value=str(value))
     write_atomically(path, model.SerializeToString())
+
+
+def _convert(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> Any:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns that torchvision is absent
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            module.eval(),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=outputs,
+            opset_version=_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    return program.model_proto

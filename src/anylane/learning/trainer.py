@@ -38,6 +38,8 @@ class Trainer(ABC):
         self.networks.load_state_dict(_under("networks", state))
         for number, optimizer in enumerate(self.optimizers):
             saved = _under(f"optimizer{number}", state)
+            # Copies, since matrix products round differently on memory that is aligned as a file happens to be
+            saved = {name: value.clone() for name, value in saved.items()}
             moments = {int(index): _under(index, saved) for index in {name.partition("/")[0] for name in saved}}
             optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
             # Files are contiguous, and fused optimizers silently assume that moments are laid out like their weights.

@@ -33,9 +33,7 @@ class Adr(AdaptiveSampler):
         side, parameter = divmod(end, len(self.origin))
         outwards = int(success >= self._target) - int(success <= self._target - _SLACK)
         moved = self._bounds[side, parameter] + _STEP * outwards * (2 * side - 1)
-        self._bounds[side, parameter] = np.median(
-            [moved, side, self.origin[parameter]]
-        )  # kept between the two
+        self._bounds[side, parameter] = np.median([moved, side, self.origin[parameter]])  # kept between the two
 
     def _draw_shares(self, envs: Array, chances: Array) -> Array:
         (low, high), spare = self._bounds, chances[:, -1] / _PINNED_SHARE

@@ -128,12 +128,13 @@ def _of_table_3(history: str, randomization: str) -> BuiltIn:
 
 
 # It cuts corners, since its speed is the outer wheel's. The price of an offset sets how far.
-_LANE = {"history": "both", "cornering": 0.08, "centring": 3, "centre_width": 10, "alignment": 0, "smoothness": 0.1}
+_LANE = {"history": "both", "cornering": 0.08, "centring": 2.6, "centre_width": 10, "alignment": 0, "smoothness": 0.1}
 _LANE_QUICK = {
-    "steps": 1_500_000,
+    "steps": 1_900_000,
+    "mean_offset": 0.023,
     "episode_steps": 200,
-    "envs": 256,
-    "rollout": 16,
+    "envs": 512,
+    "rollout": 8,
     "optimizer": "soap",
     "learning_rate": 4e-3,
     "discount": 0.97,

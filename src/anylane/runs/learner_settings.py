@@ -21,7 +21,9 @@ _SIZES = ("steps", "envs", "rollout", "batch", "episode_steps")
 
 def learner_settings(learner: LearnerName, before: ControlSettings, is_smoke: bool) -> dict[str, Any]:
     """Where every step is rendered, or in a smoke test, no size grows."""
-    settings = _SETTINGS.get(learner, {}) | ({} if learner in ACTOR_CRITICS else {"privileged": False, "optimizer": "usual"})
+    settings = _SETTINGS.get(learner, {}) | (
+        {} if learner in ACTOR_CRITICS else {"privileged": False, "optimizer": "usual"}
+    )
     if is_smoke or before.sensor == "camera":
         settings |= {name: min(settings[name], getattr(before, name)) for name in _SIZES if name in settings}
     return settings

@@ -82,7 +82,11 @@ def train(
                 with _training(run, ["perception"], chosen_device, inputs, bars):
                     pass
             with _training(run, resolved.stages, chosen_device, inputs, bars):
-                from anylane.runs.finish import finish  # takes seconds, which pass while the stages train
+                # These take seconds, which pass while the stages train.
+                from anylane.driver.export import warm_up
+                from anylane.runs.finish import finish
+
+                warm_up()
             finish(run, bars)
     return run
 

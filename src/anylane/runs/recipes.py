@@ -121,7 +121,9 @@ class Recipe(Model):
         if self.on == "own":
             kept = [parameter for parameter in ranges.parameters if parameter.group in groups]
             overrides = {parameter.name: ranges.distribution(parameter) for parameter in kept}
-            ranges = Randomization(ranges.parameters, strength=min(map(ranges.dial, kept)), overrides=overrides)
+            ranges = Randomization(
+                ranges.parameters, strength=min(map(ranges.dial, kept), default=1), overrides=overrides
+            )
         shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed, "on": self.on}
         sections = {name: getattr(self, name) for name in {stage, *["perception"] * sees}}
         if stage == "control" and self.control.sensor == "ideal":

@@ -35,8 +35,9 @@ class Learner(Trainer):
             self.learning_rate = self.settings.learning_rate * (1 - number / self.rounds)
         if not self.task.world.is_in_arrays:  # a checkpoint could not hold its episodes, so none outlasts a round
             self.task.reset()
-        own = self._learn(number, seed)
-        return {"steps": (number + 1) * self.round_steps, **self.task.take_averages(), **own, **self._observations()}
+        own, averages = self._learn(number, seed), self.task.take_averages()
+        self.task.reprice(averages["offset_cm"] / 100, 1 / self.rounds)
+        return {"steps": (number + 1) * self.round_steps, **averages, **own, **self._observations()}
 
     def result(self) -> Controller:
         controller = make_controller(self.settings, self.task.sensor.sight)

@@ -127,10 +127,11 @@ def take_frame(robot: Record, p: Record, log: Array, lanes: Array, labels: Array
             seen[column] = labels[column]
         return
     time = robot.time - p.camera_latency
-    robot.view_x = motors.value_at(log, robot.newest, time, _X)
-    robot.view_z = motors.value_at(log, robot.newest, time, _Z)
-    robot.view_heading = motors.value_at(log, robot.newest, time, _HEADING)
-    lane = follow(lanes, int(log[motors.row_before(log, robot.newest, time), _LANE]), robot.view_x, robot.view_z)
+    row = motors.row_before(log, robot.newest, time, robot.newest)
+    robot.view_x = motors.value_at(log, robot.newest, time, row, _X)
+    robot.view_z = motors.value_at(log, robot.newest, time, row, _Z)
+    robot.view_heading = motors.value_at(log, robot.newest, time, row, _HEADING)
+    lane = follow(lanes, int(log[row, _LANE]), robot.view_x, robot.view_z)
     write_labels(lanes, lane, robot.view_x, robot.view_z, robot.view_heading, robot, seen)
 
 

@@ -6,7 +6,7 @@ A track is the curvature and the length of the segment that the robot is on, and
 
 import math
 
-from anylane.common.compiled import Array, Record, device
+from anylane.common.compiled import Array, Record, inlined
 from anylane.worlds.lane.parameters import SHORTEST_SEGMENT
 from anylane.worlds.wheeled.columns import ANGLE, CURVATURE, FIRST_POINT, LOOKAHEAD, OFFSET, SPEED, TURN_RATE
 from anylane.worlds.wheeled.drive import along_arc
@@ -15,7 +15,7 @@ BEND, LENGTH = range(2)
 SEGMENTS = 2 + math.ceil(LOOKAHEAD[-1] / SHORTEST_SEGMENT)
 
 
-@device
+@inlined
 def beside_arc(curvature: float, forward: float, right: float) -> tuple[float, float]:
     """How far along an arc a place is, and how far to the right of it."""
     across, ahead = 1 + curvature * right, curvature * forward
@@ -24,7 +24,7 @@ def beside_arc(curvature: float, forward: float, right: float) -> tuple[float, f
     return along, (right * (1 + across) + forward * ahead) / (math.sqrt(across * across + ahead * ahead) + 1)
 
 
-@device
+@inlined
 def advance(robot: Record, curvature: float, forward: float, right: float) -> None:
     """Put the robot at a place that is given from the point `robot.along` its segment."""
     along, robot.offset = beside_arc(curvature, forward, right)
@@ -32,7 +32,7 @@ def advance(robot: Record, curvature: float, forward: float, right: float) -> No
     robot.angle += curvature * along
 
 
-@device
+@inlined
 def enter_next(robot: Record, track: Array) -> None:
     """For a robot that is past its segment's end. The track's last segment is left to be drawn."""
     curvature, past = track[0, BEND], robot.along - track[0, LENGTH]
@@ -47,7 +47,7 @@ def enter_next(robot: Record, track: Array) -> None:
     advance(robot, track[0, BEND], forward, right)
 
 
-@device
+@inlined
 def write_labels(robot: Record, track: Array, labels: Array) -> None:
     labels[OFFSET], labels[ANGLE], labels[CURVATURE] = robot.offset, robot.angle, track[0, BEND]
     labels[SPEED], labels[TURN_RATE] = robot.speed, robot.turn_rate
@@ -72,7 +72,7 @@ def write_labels(robot: Record, track: Array, labels: Array) -> None:
         labels[FIRST_POINT + 2 * point], labels[FIRST_POINT + 2 * point + 1] = forward, right
 
 
-@device
+@inlined
 def _cos_and_sinc(angle: float) -> tuple[float, float]:
     """Series, which are within 1e-5 for half of any turn between two points, and far quicker than the functions."""
     square = angle * angle
@@ -80,6 +80,6 @@ def _cos_and_sinc(angle: float) -> tuple[float, float]:
     return cos, 1 + square * (-1 / 6 + square * (1 / 120 - square * (1 / 5040)))
 
 
-@device
+@inlined
 def _turned(cos: float, sin: float, by_cos: float, by_sin: float) -> tuple[float, float]:
     return cos * by_cos - sin * by_sin, sin * by_cos + cos * by_sin

@@ -4,114 +4,124 @@ import math
 
 import numpy as np
 
-from anylane.common.compiled import Array, Record, device
+from anylane.common.compiled import Array, Record, inlined
 from anylane.randomization.streams import random_uniform, stream
 
 # The fields that every world's robot has for this
-WHEELS = [(name, np.float64) for name in ("left_speed", "right_speed", "speed", "turn_rate", "time", "dt")] + [
-    ("newest", np.int64)
+WHEELS = [
+    *((name, np.float64) for name in ("left_speed", "right_speed", "speed", "turn_rate", "time", "dt")),
+    # How much of each logged integral has reached its motor, and the row at which it stands
+    *((name, np.float64) for name in ("left_arrived", "right_arrived")),
+    *((name, np.int64) for name in ("left_row", "right_row", "newest")),
 ]
 # The first columns of a robot's log. Duties are running integrals, whose differences average any span of time.
 _TIME, _LEFT, _RIGHT, LOG_COLUMNS = range(4)
 LOG_ROWS = 128  # hold the longest delay at the shortest sample time
+_WRAP = LOG_ROWS - 1
 
 _SPEED_LAG_SHARE = 0.78487  # in the official model speed settles faster than turn rate, by this ratio
 _SLIP = stream("slip")
 
 
-@device
+@inlined
 def beyond_dead_band(duty: float, dead_band: float) -> float:
     return math.copysign(max(abs(duty) - dead_band, 0.0) / (1 - dead_band), duty)
 
 
-@device
-def wheel_speed_change(error: float, other_error: float, dt: float, speed_lag: float, turn_lag: float) -> float:
-    """One wheel's first-order response to how far it and the other wheel are from their target speeds.
-
-    What the wheels share settles with `speed_lag` and their difference with `turn_lag`. Where the two time constants
-    are equal, the motors are independent.
-    """
-    shared, own = (error + other_error) / 2, (error - other_error) / 2
-    return shared * (1 - math.exp(-dt / speed_lag)) + own * (1 - math.exp(-dt / turn_lag))
-
-
-@device
-def row_before(log: Array, newest: int, time: float) -> int:
-    """The latest row of a ring buffer that is not after `time`."""
-    row = newest
-    for _ in range(len(log) - 1):
-        if log[row, _TIME] <= time:
-            break
-        row = row - 1 if row else len(log) - 1
+@inlined
+def row_before(log: Array, newest: int, time: float, row: int) -> int:
+    """The latest row of a ring buffer that is not after `time`, found from a `row` near it."""
+    while row != newest and log[(row + 1) & _WRAP, _TIME] <= time:
+        row = (row + 1) & _WRAP
+    while log[row, _TIME] > time and (row - 1) & _WRAP != newest:
+        row = (row - 1) & _WRAP
     return row
 
 
-@device
-def value_at(log: Array, newest: int, time: float, column: int) -> float:
-    """A logged value, interpolated, so that delays need not be multiples of the sample time."""
-    row = row_before(log, newest, time)
+@inlined
+def value_at(log: Array, newest: int, time: float, row: int, column: int) -> float:
+    """Interpolated from the row before `time`, so that delays need not be multiples of the sample time."""
     if row == newest:
         return log[row, column]
-    later = row + 1 if row + 1 < len(log) else 0
+    later = (row + 1) & _WRAP
     share = (time - log[row, _TIME]) / (log[later, _TIME] - log[row, _TIME])
     return log[row, column] + share * (log[later, column] - log[row, column])
 
 
-@device
+@inlined
+def _settled_shares(dt: float, turn_lag: float) -> tuple[float, float]:
+    """Of an error that the wheels share, and of one between them. If equal, the motors would be independent."""
+    rate = -dt / turn_lag
+    return 1 - math.exp(rate * (1 / _SPEED_LAG_SHARE)), 1 - math.exp(rate)
+
+
+@inlined
 def _right_motor(p: Record) -> tuple[float, float, float]:
     if p.symmetric_motors >= 0.5:
         return p.motor_speed, p.motor_delay, p.motor_time_constant
     return p.right_motor_speed, p.right_motor_delay, p.right_motor_time_constant
 
 
-@device
+@inlined
 def _target_speeds(p: Record, left_duty: float, right_duty: float) -> tuple[float, float]:
     left = beyond_dead_band(left_duty * p.speed_scale, p.dead_band) * (1 - p.trim) * p.motor_speed
     right = beyond_dead_band(right_duty * p.speed_scale, p.dead_band) * (1 + p.trim) * _right_motor(p)[0]
     return left, right
 
 
-@device
+@inlined
 def _set_velocity(robot: Record, p: Record, left: float, right: float) -> None:
     robot.speed = (left + right) / 2
     robot.turn_rate = (right - left) / p.wheel_distance * p.turning_strength
 
 
-@device
-def _delayed_duty(robot: Record, log: Array, column: int, delay: float) -> float:
-    until = value_at(log, robot.newest, robot.time - delay, column)
-    return (until - value_at(log, robot.newest, robot.time - robot.dt - delay, column)) / robot.dt
+@inlined
+def _delayed_duties(robot: Record, p: Record, log: Array) -> tuple[float, float]:
+    """The means of what has reached the motors since the last step."""
+    left_time, right_time = robot.time - p.motor_delay, robot.time - _right_motor(p)[1]
+    robot.left_row = row_before(log, robot.newest, left_time, robot.left_row)
+    robot.right_row = row_before(log, robot.newest, right_time, robot.right_row)
+    left, right = robot.left_arrived, robot.right_arrived
+    robot.left_arrived = value_at(log, robot.newest, left_time, robot.left_row, _LEFT)
+    robot.right_arrived = value_at(log, robot.newest, right_time, robot.right_row, _RIGHT)
+    return (robot.left_arrived - left) / robot.dt, (robot.right_arrived - right) / robot.dt
 
 
-@device
+@inlined
 def start(robot: Record, p: Record, log: Array) -> None:
     """Settled at the initial duty. The log's first two rows are a second of that, longer than any delay."""
     robot.time, robot.dt, robot.newest = 0.0, p.sample_time, 1
     robot.left_speed, robot.right_speed = _target_speeds(p, p.initial_duty, p.initial_duty)
     _set_velocity(robot, p, robot.left_speed, robot.right_speed)
+    robot.left_row = robot.right_row = 0
+    robot.left_arrived = -np.float64(p.motor_delay) * p.initial_duty
+    robot.right_arrived = -np.float64(_right_motor(p)[1]) * p.initial_duty
     for row in range(2):
         log[row, _TIME] = row - 1.0
         log[row, _LEFT] = log[row, _RIGHT] = (row - 1.0) * p.initial_duty
 
 
-@device
+@inlined
 def run(robot: Record, p: Record, log: Array, key: int, step: int, left_duty: float, right_duty: float) -> None:
     """For one sample time."""
     dt = robot.dt = np.float64(p.sample_time) * p.sample_jitter
     robot.time += dt
-    before, robot.newest = robot.newest, (robot.newest + 1) % LOG_ROWS
+    before, robot.newest = robot.newest, (robot.newest + 1) & _WRAP
     log[robot.newest, _TIME] = robot.time
     log[robot.newest, _LEFT] = log[before, _LEFT] + left_duty * dt
     log[robot.newest, _RIGHT] = log[before, _RIGHT] + right_duty * dt
 
-    _, right_delay, right_lag = _right_motor(p)
-    left, right = _target_speeds(
-        p, _delayed_duty(robot, log, _LEFT, p.motor_delay), _delayed_duty(robot, log, _RIGHT, right_delay)
-    )
-    left_error, right_error, left_lag = left - robot.left_speed, right - robot.right_speed, p.motor_time_constant
-    robot.left_speed += wheel_speed_change(left_error, right_error, dt, left_lag * _SPEED_LAG_SHARE, left_lag)
-    robot.right_speed += wheel_speed_change(right_error, left_error, dt, right_lag * _SPEED_LAG_SHARE, right_lag)
+    left, right = _target_speeds(p, *_delayed_duties(robot, p, log))
+    left_error, right_error = left - robot.left_speed, right - robot.right_speed
+    shared, own = (left_error + right_error) / 2, (left_error - right_error) / 2
+    shares = _settled_shares(dt, p.motor_time_constant)
+    robot.left_speed += shared * shares[0] + own * shares[1]
+    if p.symmetric_motors < 0.5:
+        shares = _settled_shares(dt, p.right_motor_time_constant)
+    robot.right_speed += shared * shares[0] - own * shares[1]
 
-    left_grip = 1 - 2 * p.wheel_slip * random_uniform(key, _SLIP, 2 * step)
-    right_grip = 1 - 2 * p.wheel_slip * random_uniform(key, _SLIP, 2 * step + 1)
-    _set_velocity(robot, p, robot.left_speed * left_grip, robot.right_speed * right_grip)
+    left, right = robot.left_speed, robot.right_speed
+    if p.wheel_slip > 0:
+        left *= 1 - 2 * p.wheel_slip * random_uniform(key, _SLIP, 2 * step)
+        right *= 1 - 2 * p.wheel_slip * random_uniform(key, _SLIP, 2 * step + 1)
+    _set_velocity(robot, p, left, right)
