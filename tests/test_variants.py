@@ -142,7 +142,6 @@ def test_combining_gives_what_a_studys_arm_gives(runs, tmp_path):
         ("vae", "vae", "latents of its own"),
         ("vae", "sup", "steers by labels"),
         ("e2e", "sup", "one network"),
-        ("duckie", "sup", "steers by the labels “both”, and the encoder gives “lookahead”"),
     ],
 )
 def test_parts_that_do_not_fit_are_refused_with_the_reason(seeing, steering, reason):
@@ -164,9 +163,9 @@ def test_the_default_controller_suits_a_supervised_variant():
         ("sup", {"dataset": "."}, "is not a dataset"),
         ("sup", {"control": {"temperature": 1}}, "no latents"),
         ("vae", {"control": {"labels": "both"}}, "no labels"),
-        ("vae", {"control": {"sensor": "simulated"}}, "needs a supervised method"),
+        ("vae", {"control": {"sensor": "simulated"}}, "no labels"),
         ("e2e", {"control": {"history": "filters"}}, "stack or encoders"),
-        ("duckie", {"control": {"labels": "both"}}, "needs more than"),
+        ("duckie", {"control": {"labels": "both"}}, "simulated sensor needs"),
         ("duckie", {"on": "official", "randomization": "trim=0.1"}, "its own ranges"),
         ("duckie", {"perception": {"method": "vea"}}, "did you mean 'vae'"),
     ],

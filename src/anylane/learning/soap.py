@@ -46,7 +46,7 @@ def _direction(state: dict[str, Tensor], gradient: Tensor) -> Tensor:
             left.copy_(torch.linalg.eigh(state["left"]).eigenvectors)
             right.copy_(torch.linalg.eigh(state["right"]).eigenvectors)
         gradient, mean = left.T @ gradient @ right, left.T @ mean @ right
-    # One gradient spans few directions. The rest would hold only rounding errors, which Adam would scale up.
-    square = state["square"].lerp_(gradient.square() + (gradient.square().mean() if step == 1 else 0), 1 - _MEMORY)
+    square = state["square"].lerp_(gradient.square(), 1 - _MEMORY)
     direction = mean / ((square / (1 - _MEMORY**step)).sqrt_() + 1e-8) / (1 - _MOMENTUM**step)
+    direction.clamp_(-1, 1)  # just after the eigenvectors change, the squares are of other directions
     return left @ direction @ right.T if is_matrix else direction

@@ -68,8 +68,10 @@ def stress(
 
 
 def _rulers(names: str | Sequence[str] | None, course: Course) -> list[Ruler]:
-    """Looks make no difference to a driver that gets the state."""
-    declared = [each for each in course.ranges.parameters if each.group != "visual" or course.observation != "state"]
+    """Unless they are named, looks are left out for a driver that gets the state."""
+    declared = [
+        each for each in course.ranges.parameters if names or each.group != "visual" or course.observation != "state"
+    ]
     known = [*dict.fromkeys(parameter.group for parameter in declared), *(parameter.name for parameter in declared)]
     wanted = {match_name(name, known, "parameter") for name in ([names] if isinstance(names, str) else names or known)}
     rulers = (Ruler(each, side) for each in declared if wanted & {each.name, each.group} for side in (DOWN, UP))

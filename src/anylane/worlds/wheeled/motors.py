@@ -10,8 +10,8 @@ from anylane.randomization.streams import random_uniform, stream
 # The fields that every world's robot has for this
 WHEELS = [
     *((name, np.float64) for name in ("left_speed", "right_speed", "speed", "turn_rate", "time", "dt")),
-    # How much of each logged integral has reached its motor, and the row at which it stands
-    *((name, np.float64) for name in ("left_arrived", "right_arrived")),
+    # How much of each logged integral had reached its motor by the last step, under which delay, and from which row
+    *((name, np.float64) for name in ("left_arrived", "right_arrived", "left_delay", "right_delay")),
     *((name, np.int64) for name in ("left_row", "right_row", "newest")),
 ]
 # The first columns of a robot's log. Duties are running integrals, whose differences average any span of time.
@@ -76,14 +76,22 @@ def _set_velocity(robot: Record, p: Record, left: float, right: float) -> None:
 
 
 @inlined
-def _delayed_duties(robot: Record, p: Record, log: Array) -> tuple[float, float]:
-    """The means of what has reached the motors since the last step."""
-    left_time, right_time = robot.time - p.motor_delay, robot.time - _right_motor(p)[1]
+def _let_arrive(robot: Record, log: Array, time: float) -> None:
+    left_time, right_time = time - robot.left_delay, time - robot.right_delay
     robot.left_row = row_before(log, robot.newest, left_time, robot.left_row)
     robot.right_row = row_before(log, robot.newest, right_time, robot.right_row)
-    left, right = robot.left_arrived, robot.right_arrived
     robot.left_arrived = value_at(log, robot.newest, left_time, robot.left_row, _LEFT)
     robot.right_arrived = value_at(log, robot.newest, right_time, robot.right_row, _RIGHT)
+
+
+@inlined
+def _delayed_duties(robot: Record, p: Record, log: Array) -> tuple[float, float]:
+    """Their means over one sample time, a delay ago."""
+    if robot.left_delay != p.motor_delay or robot.right_delay != _right_motor(p)[1]:
+        robot.left_delay, robot.right_delay = p.motor_delay, _right_motor(p)[1]
+        _let_arrive(robot, log, robot.time - robot.dt)
+    left, right = robot.left_arrived, robot.right_arrived
+    _let_arrive(robot, log, robot.time)
     return (robot.left_arrived - left) / robot.dt, (robot.right_arrived - right) / robot.dt
 
 
@@ -93,9 +101,7 @@ def start(robot: Record, p: Record, log: Array) -> None:
     robot.time, robot.dt, robot.newest = 0.0, p.sample_time, 1
     robot.left_speed, robot.right_speed = _target_speeds(p, p.initial_duty, p.initial_duty)
     _set_velocity(robot, p, robot.left_speed, robot.right_speed)
-    robot.left_row = robot.right_row = 0
-    robot.left_arrived = -np.float64(p.motor_delay) * p.initial_duty
-    robot.right_arrived = -np.float64(_right_motor(p)[1]) * p.initial_duty
+    robot.left_row, robot.right_row, robot.left_delay = 0, 0, -1.0  # no delay yet
     for row in range(2):
         log[row, _TIME] = row - 1.0
         log[row, _LEFT] = log[row, _RIGHT] = (row - 1.0) * p.initial_duty
