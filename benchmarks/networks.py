@@ -14,7 +14,7 @@ from anylane.datasets.scenes import RENDERINGS, Shape, Stream
 from anylane.perception.examples import make_examples
 from anylane.perception.methods import METHODS
 from anylane.perception.trainer import PerceptionTrainer, has_bfloat16
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 
 CPU, ROUNDS = torch.device("cpu"), 5
 

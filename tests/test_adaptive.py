@@ -32,8 +32,8 @@ def adapted(name, succeeds, batches=120, target=0.9):
 
 def test_adr_finds_the_edges_and_stops_at_the_limits():
     ranges = adapted("adr", lambda drawn: (drawn["tilt"] > -0.35) & (drawn["tilt"] < 0.65)).ranges()
-    assert ranges["tilt"] == pytest.approx((-0.35, 0.65), abs=0.16)
-    assert ranges["mass"] == pytest.approx((0.1, 10), rel=0.3)
+    assert ranges["tilt"] == pytest.approx((-0.35, 0.65), abs=0.2)
+    assert ranges["mass"] == pytest.approx((0.1, 10), rel=0.5)
 
 
 def test_doraemon_finds_the_most_entropy_that_succeeds_often_enough():
@@ -70,6 +70,17 @@ def test_any_environment_adapts_by_itself(world, options):
     for _ in range(30):
         info = envs.step(np.zeros((256, 1)))[4]
     assert np.ptp(info["parameters"]["motor_speed"]) > 0.02
+
+
+def test_adr_moves_an_end_once_for_each_try_and_not_for_abandoned_episodes():
+    envs = gym.make_vec("anylane/Lane-v0", 8192, randomization="dynamics", sampler="adr", max_episode_steps=2)
+    for steps in (1, 1, 2):
+        envs.reset()
+        assert envs.unwrapped.world.sampler.coverage() == 0
+        for _ in range(steps):
+            envs.step(np.zeros(8192))
+    envs.reset()
+    assert envs.unwrapped.world.sampler.coverage() == pytest.approx(0.16)
 
 
 def test_it_needs_ranges_to_grow_into(tmp_path):

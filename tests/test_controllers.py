@@ -20,7 +20,7 @@ from anylane.driver.export import export
 from anylane.evaluation.behaviour import probe
 from anylane.randomization.streams import episode_keys
 from anylane.runs.folder import Run
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 from anylane.runs.stage import train_stage
 from anylane.runs.trainers import steering_task
 from anylane.studies.plan import make_plan
@@ -41,9 +41,14 @@ def pid(tmp_path_factory):
     return anylane.train("pid", control={"steps": 400_000, "envs": 256}, episodes=2, out=tmp_path_factory.mktemp("pid"))
 
 
+def small(name, control):
+    recipe = resolve(name, None, {"control": {"learner": control.get("learner", "ppo")}}, None)
+    return recipe.changed({"control": SMALL | control})
+
+
 def begun(folder, recipe, control):
     folder.mkdir()
-    (run := Run(folder)).write_recipe(resolve(recipe, None, {"control": control}, None))
+    (run := Run(folder)).write_recipe(small(recipe, control))
     return run
 
 
@@ -57,7 +62,7 @@ def states(count, **randomization):
     "control",
     [
         *({"learner": name} for name in get_args(LearnerName)),
-        {"sampler": "adr", "target_success": 0.1, "steps": 8192, "episode_steps": 2, "rollout": 128, "batch": 512},
+        {"sampler": "adr", "target_success": 0.1, "steps": 3072, "episode_steps": 2, "rollout": 32, "batch": 512},
         {"sampler": "doraemon", "steps": 2048, "episode_steps": 2, "rollout": 32, "batch": 512},
     ],
     ids=lambda each: next(iter(each.values())),
@@ -67,7 +72,7 @@ def test_a_stopped_training_resumes_to_the_same_result(tmp_path, control):
         if share > 0.5:
             raise KeyboardInterrupt
 
-    whole, stopped = (begun(tmp_path / name, "lane", SMALL | control) for name in ("whole", "stopped"))
+    whole, stopped = (begun(tmp_path / name, "lane", control) for name in ("whole", "stopped"))
     train_stage(whole, "control", CPU, lambda _: None)
     with contextlib.suppress(KeyboardInterrupt):
         train_stage(stopped, "control", CPU, stop, checkpoint_seconds=0)
@@ -81,7 +86,7 @@ def test_a_stopped_training_resumes_to_the_same_result(tmp_path, control):
 
 @pytest.mark.parametrize("name", ["ppo", "ppo-discrete", "ppo-recurrent", "a2c", "sac", "td3"])
 def test_the_controller_steers_as_the_librarys_policy(name):
-    recipe = resolve("lane", None, {"control": SMALL | {"learner": name}}, None)
+    recipe = small("lane", {"learner": name})
     with steering_task(recipe, None, CPU) as task:
         learner = learner_class(recipe.control)(task, 0, CPU)
         learner.train_round(0), learner.train_round(1)
@@ -97,7 +102,7 @@ def test_the_controller_steers_as_the_librarys_policy(name):
 
 @pytest.mark.parametrize("name", ["ppo-recurrent", "sac", "dqn", "pursuit"])
 def test_the_file_agrees_with_torch(tmp_path, name):
-    run = begun(tmp_path / "run", "enc", SMALL | {"learner": name})
+    run = begun(tmp_path / "run", "enc", {"learner": name})
     train_stage(run, "control", CPU, lambda _: None)
     export(module := run.load_driver().requires_grad_(False), run.driver_file, "lane", 30)
     file, memory = anylane.DriverFile(run), torch.zeros(module.controller.memory_size)
@@ -105,7 +110,10 @@ def test_the_file_agrees_with_torch(tmp_path, name):
     for state in states(6):
         action, memory = module(torch.from_numpy(state), memory, *map(sensed.get, module.controller.history.senses))
         np.testing.assert_allclose(file(state, 0.02, (0.3, 0.5))["action"], action, atol=1e-4)
-    assert np.isfinite(file(np.full(15, np.nan))["next_memory"]).all()
+    assert np.isfinite(file(np.full(15, np.nan), None, (0, 0))["next_memory"]).all()
+    if name != "pursuit":
+        with pytest.raises(anylane.UserError, match="pass wheel_speeds"):
+            file(state)
 
 
 @pytest.mark.parametrize(("name", "steps", "least"), [("dqn", 30_000, 120), ("ppo", 60_000, 200)])
@@ -191,6 +199,18 @@ def test_a_learner_brings_its_settings_under_those_that_are_given(tmp_path):
     assert make_plan(write_study(tmp_path, base=base, arms=arms), None, {}).arms["a"].recipe.control.steps == 5
 
 
+@pytest.mark.parametrize("name", ["lane", "enc-dr", "pid", "sup"])
+@pytest.mark.parametrize(("first", "second"), [("sac", "sac"), ("dqn", "ppo"), ("pid", "td3"), ("ppo", "pid")])
+@pytest.mark.parametrize("preset", ["quick", "thesis"])
+def test_a_runs_settings_with_another_preset_or_learner_are_those_of_asking_for_them(
+    tmp_path, name, first, second, preset
+):
+    (run := Run(tmp_path)).write_recipe(resolve(name, "smoke", {"control": {"learner": first}}, None))
+    asked = {"control": {"learner": second}}
+    assert (recipe := resolve(run.config_file, preset, asked, None)) == resolve(name, preset, asked, None)
+    assert resolve(run.config_file, preset, asked, recipe) == recipe  # as the same command with --resume
+
+
 @pytest.mark.parametrize(
     ("recipe", "changes", "words"),
     [
@@ -199,6 +219,9 @@ def test_a_learner_brings_its_settings_under_those_that_are_given(tmp_path):
         ("lane", {"control": {"learner": "sac", "privileged": True}}, "privileged is for"),
         ("lane", {"control": {"sensor": "camera"}}, "takes no frames"),
         ("lane", {"perception": {"method": "sup"}}, "draws no frames"),
+        ("lane", {"control": {"sensor_noise": 2}}, "for the simulated sensor"),
+        ("lane", {"perception": {"frames": 2}}, "no effect on an ideal sensor"),
+        ("lane", {"randomization": "visual"}, "no visual parameters"),
         ("duckie", {"world": "lane"}, "a recipe for the duckie world"),
     ],
 )

@@ -7,7 +7,7 @@ import pytest
 
 import anylane
 from anylane.cli import main
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 from anylane.studies.plan import make_plan
 from anylane.worlds.duckie.world import DuckieWorld
 

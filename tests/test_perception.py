@@ -15,7 +15,7 @@ from anylane.perception.encoder import make_encoder
 from anylane.perception.examples import Examples, make_examples
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 
 CPU, SHAPE = torch.device("cpu"), Shape(6, (48, 64), 16)
 

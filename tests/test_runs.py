@@ -15,7 +15,8 @@ from filelock import FileLock
 
 import anylane
 from anylane.runs.folder import Run
-from anylane.runs.recipes import STAGES, resolve
+from anylane.runs.recipes import STAGES
+from anylane.runs.resolve import resolve
 from anylane.runs.stage import train_stage
 
 

@@ -9,7 +9,7 @@ import anylane
 from anylane.cli import main
 from anylane.randomization.distributions import choice, log_uniform, normal, uniform
 from anylane.randomization.settings import Randomization
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 from anylane.sweeps.ruler import DOWN, UP, Ruler
 from anylane.sweeps.search import Sweep
 from anylane.sweeps.widen import widen

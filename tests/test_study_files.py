@@ -4,7 +4,7 @@ import pytest
 from helpers import RING_YAML, write_study
 
 import anylane
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 from anylane.studies.file import BUNDLED
 from anylane.studies.plan import make_plan
 

@@ -14,7 +14,7 @@ from anylane.perception.methods import METHODS
 from anylane.runs.combine import joined
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
-from anylane.runs.recipes import resolve
+from anylane.runs.resolve import resolve
 from anylane.runs.stage import train_stage
 
 CPU = torch.device("cpu")

@@ -103,7 +103,9 @@ def combine(
     """
     from anylane.runs.combine import combine
 
-    _print_run(combine(perception, control, out=out, progress=True))
+    _print_run(run := combine(perception, control, out=out, progress=True))
+    if not run.recipe.has_camera:
+        print("It takes the true state and no frame. For a camera driver, name the run with the encoder first.")
 
 
 def linearize(run: Annotated[Path, tyro.conf.arg(metavar="RUN")], /, *, out: OutFlag = None) -> None:

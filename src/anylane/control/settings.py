@@ -104,6 +104,22 @@ class ControlSettings(Model):
         """For learners with a replay, after a step of all the environments."""
         return max(round(self.epochs * envs / self.batch), 1)
 
+    def unused(self) -> dict[str, str]:
+        """The settings that nothing reads, each with what it is for."""
+        on_policy, is_search = (*ACTOR_CRITICS, "ppo-recurrent"), self.learner in SEARCHES
+        uses = {
+            "actions": (self.history in ("stack", "encoders"), "the histories stack and encoders"),
+            "sensor_noise": (self.sensor == "simulated", "the simulated sensor"),
+            "target_success": (self.sampler != "uniform", "an adaptive sampler"),
+            "levels": (self.is_discrete, "discrete learners"),
+            "replay": (self.learner in ("sac", "td3", "dqn"), "sac, td3 and dqn"),
+            "gae_lambda": (self.learner in on_policy, ", ".join(on_policy)),
+            "epochs": (self.learner not in ("a2c", *SEARCHES), "learners that use a step more than once"),
+            "exploration": (self.learner not in ("sac", "ppo-discrete", *SEARCHES), "learners whose noise is set"),
+            **dict.fromkeys(("learning_rate", "discount", "width", "batch", "rollout"), (not is_search, "networks")),
+        }
+        return {name: purpose for name, (is_used, purpose) in uses.items() if not is_used}
+
     def check(self) -> None:
         """Refuse what this learner cannot do."""
         if self.privileged and self.learner not in ACTOR_CRITICS:

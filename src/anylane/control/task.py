@@ -21,7 +21,7 @@ from anylane.worlds.wheeled.world import WheeledWorld
 
 _SURVIVAL_BONUS = 1.0  # so that no penalty makes leaving the lane pay
 _FAR_OFFSET = 0.1  # m, past which the centring penalty steepens no more
-_PRICE_GAIN, _PRICE_INTEGRAL, _MOST_EXCESS = 1.5, 4, 0.15
+_PRICE_GAIN, _PRICE_INTEGRAL, _MOST_EXCESS = 1.5, 10, 0.15
 _SENSES = {"dt": ["dt"], "wheel_speeds": ["left_speed", "right_speed"]}  # as fields of a robot
 
 

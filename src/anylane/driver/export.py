@@ -41,6 +41,7 @@ def export(driver: Driver, path: Path, world: str, rate: int) -> None:
 
 def _convert(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) -> Any:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it warns that torchvision is absent
+    logging.getLogger("onnxscript").setLevel(logging.ERROR)  # and this one, of what it leaves unsimplified
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
             module.eval(),

@@ -84,7 +84,7 @@ class DriverFile:
         return dict(zip(self._outputs, outputs, strict=True))
 
     def __call__(
-        self, observation: Array, dt: float | None = None, wheel_speeds: tuple[float, float] = (0, 0)
+        self, observation: Array, dt: float | None = None, wheel_speeds: tuple[float, float] | None = None
     ) -> dict[str, Array]:
         """`dt` is the time since the last call, by default the driver's nominal period."""
         if self.input == "state":
@@ -93,6 +93,9 @@ class DriverFile:
             observation = np.asarray(observation, np.float32)
         elif not isinstance(observation, np.ndarray) or observation.dtype != np.uint8 or observation.shape[2:] != (3,):
             raise UserError("a frame must be a uint8 array of height x width x 3, in RGB order")
-        outputs = self.run(observation, self._memory, 1 / self.rate if dt is None else dt, wheel_speeds)
+        if wheel_speeds is None and "wheel_speeds" in self._shapes:
+            raise UserError('this driver reads the wheel encoders; pass wheel_speeds, such as info["wheel_speeds"]')
+        sensed = 1 / self.rate if dt is None else dt, (0, 0) if wheel_speeds is None else wheel_speeds
+        outputs = self.run(observation, self._memory, *sensed)
         self._memory = outputs["next_memory"]
         return outputs

@@ -47,6 +47,8 @@ class Replay:
         envs = rng.integers(len(self._written), size=count)
         firsts = rng.integers(np.maximum(self._written[envs] - self._rows, 0), self._written[envs] - self._steps)
         has_action = self._outcomes[envs, firsts % self._rows] != _NOTHING
+        if not has_action.any():
+            return self.sample(rng, count, discount)
         envs, rows = envs[has_action], (firsts[has_action, None] + np.arange(self._steps + 1)) % self._rows
         outcomes = self._outcomes[envs[:, None], rows]
         is_last = (outcomes[:, :-1] == _FAILED) | (outcomes[:, 1:] == _NOTHING)

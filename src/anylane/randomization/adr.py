@@ -6,8 +6,8 @@ from anylane.common.compiled import Array
 from anylane.randomization.adaptive import AdaptiveSampler
 from anylane.randomization.settings import Randomization
 
-_PINNED_SHARE = 0.5  # of the episodes
-_TRIALS, _STEP = 12, 0.05  # episodes at an end before it moves; the share of the allowed range that it moves by
+_PINNED_SHARE = 0.5  # of the episodes, at most
+_TRIALS, _STEP = 12, 0.08  # episodes at an end before it moves; the share of the allowed range that it moves by
 _SLACK = 0.2  # an end retreats where success is this much below the target
 
 
@@ -28,6 +28,7 @@ class Adr(AdaptiveSampler):
                 if self._tallies[end, 0] == _TRIALS:
                     self._move(end, self._tallies[end, 1] / _TRIALS)
                     self._tallies[end] = 0
+        self._pinned[envs] = -1
 
     def _move(self, end: int, success: float) -> None:
         side, parameter = divmod(end, len(self.origin))
@@ -38,8 +39,13 @@ class Adr(AdaptiveSampler):
     def _draw_shares(self, envs: Array, chances: Array) -> Array:
         (low, high), spare = self._bounds, chances[:, -1] / _PINNED_SHARE
         shares = low + chances[:, :-1] * (high - low)
-        self._pinned[envs] = ends = np.where(spare < 1, (spare * self._bounds.size).astype(int), -1)
-        shares[ends >= 0, ends[ends >= 0] % len(low)] = self._bounds.flat[ends[ends >= 0]]
+        # An end gets just the trials that it lacks. More would be judged after it has moved, or by which end first.
+        self._pinned[envs] = -1
+        lacking = _TRIALS - self._tallies[:, 0] - np.bincount(self._pinned + 1, minlength=self._bounds.size + 1)[1:]
+        for place in np.flatnonzero(spare < 1).tolist():
+            if lacking[end := int(spare[place] * self._bounds.size)] > 0:
+                lacking[end] -= 1
+                self._pinned[envs[place]], shares[place, end % len(low)] = end, self._bounds.flat[end]
         return shares
 
     def _shares_in_force(self) -> Array:

@@ -88,6 +88,9 @@ class Randomization:
         """Refuse a range that would do nothing, which a user could take for a driver's robustness to it."""
         declared = {parameter.name: parameter for parameter in self.parameters}
 
+        if self.groups and self.groups.isdisjoint(parameter.group for parameter in self.parameters):
+            raise UserError(f"this world has no {min(self.groups)} parameters")
+
         def is_nominal(name: str) -> bool:
             return self.distribution(declared[name]) == choice(declared[name].nominal)
 

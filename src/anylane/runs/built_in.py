@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from anylane.control.settings import LearnerName
 from anylane.perception.methods import METHODS, Method
 
 Changes = Mapping[str, Any]
@@ -20,6 +21,7 @@ class BuiltIn:
     """Further changes."""
     gpu_stages: Mapping[str, tuple[str, ...]]
     """By preset, the stages that are large enough for a study to wait for a GPU."""
+    learner: LearnerName = "ppo"
 
 
 # The layer sizes and budgets of Béres (2021), tables 4, 5 and 7
@@ -112,7 +114,7 @@ def _controller(summary: str, randomization: str, labels: str, control: Changes,
         settings={"randomization": randomization, "perception": perception, "control": {"sensor": "ideal", **control}},
         presets={
             "quick": {"control": quick},
-            "thesis": {"episodes": 50, "control": {} if "learner" in control else _THESIS_CONTROL},
+            "thesis": {"episodes": 50, "control": _THESIS_CONTROL},
             "smoke": {"episodes": 2, "control": _SMOKE["control"]},
         },
         gpu_stages={},
@@ -127,20 +129,23 @@ def _of_table_3(history: str, randomization: str) -> BuiltIn:
     return _controller(summary, randomization, "curvature", control, quick)
 
 
+def _classical(learner: LearnerName, name: str) -> BuiltIn:
+    return replace(_controller(f"{name}, with gains tuned under table 2", "dynamics", "both", {}, {}), learner=learner)
+
+
 # It cuts corners, since its speed is the outer wheel's. The price of an offset sets how far.
-_LANE = {"history": "both", "cornering": 0.08, "centring": 2.6, "centre_width": 10, "alignment": 0, "smoothness": 0.1}
-_LANE_QUICK = {
-    "steps": 1_900_000,
-    "mean_offset": 0.023,
+_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.023, "alignment": 0}
+_LANE = _LANE_REWARD | {
+    "smoothness": 0.1,
+    "history": "both",
     "episode_steps": 200,
-    "envs": 512,
-    "rollout": 8,
     "optimizer": "soap",
     "learning_rate": 4e-3,
     "discount": 0.97,
     "gae_lambda": 0.85,
     "exploration": (0.35, 0.1),
 }
+_LANE_QUICK = {"steps": 1_900_000, "envs": 512, "rollout": 8}
 
 RECIPES = {
     "duckie": _DUCKIE,
@@ -152,6 +157,6 @@ RECIPES = {
     "stack-dr": _of_table_3("stack", "dynamics"),
     "enc": _of_table_3("encoders", "none"),
     "enc-dr": _of_table_3("encoders", "dynamics"),
-    "pid": _controller("A PID controller, with gains tuned under table 2", "dynamics", "both", {"learner": "pid"}, {}),
-    "pursuit": _controller("Pure pursuit, tuned likewise", "dynamics", "both", {"learner": "pursuit"}, {}),
+    "pid": _classical("pid", "A PID controller"),
+    "pursuit": _classical("pursuit", "Pure pursuit"),
 }

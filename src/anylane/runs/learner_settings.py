@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from anylane.control.settings import ACTOR_CRITICS, ControlSettings, LearnerName
+from anylane.control.settings import ACTOR_CRITICS, FEWEST_FOR_SEARCH, SEARCHES, ControlSettings, LearnerName
 
 _FROM_REPLAY = {"steps": 250_000, "envs": 32, "rollout": 128, "batch": 256, "epochs": 8, "learning_rate": 1e-3}
 _SEARCH = {"steps": 6_000_000, "envs": 1024, "episode_steps": 400}
@@ -21,9 +21,9 @@ _SIZES = ("steps", "envs", "rollout", "batch", "episode_steps")
 
 def learner_settings(learner: LearnerName, before: ControlSettings, is_smoke: bool) -> dict[str, Any]:
     """Where every step is rendered, or in a smoke test, no size grows."""
-    settings = _SETTINGS.get(learner, {}) | (
-        {} if learner in ACTOR_CRITICS else {"privileged": False, "optimizer": "usual"}
-    )
+    settings = {"learner": learner} | _SETTINGS.get(learner, {})
+    if learner not in ACTOR_CRITICS:
+        settings |= {"privileged": False, "optimizer": "usual"}
     if is_smoke or before.sensor == "camera":
         settings |= {name: min(settings[name], getattr(before, name)) for name in _SIZES if name in settings}
-    return settings
+    return settings | ({"envs": max(settings["envs"], FEWEST_FOR_SEARCH)} if learner in SEARCHES else {})

@@ -15,6 +15,7 @@ def linearize(run: str | os.PathLike[str], *, out: str | os.PathLike[str] | None
     """Write a new run with the same perception and history. Its report has the gains, and how well they fit."""
     from anylane.control.learners.imitation import LinearFit
     from anylane.runs.finish import finish
+    from anylane.runs.stage import one_thread
     from anylane.runs.trainers import steering_task
 
     source = Run.existing(run)
@@ -30,9 +31,11 @@ def linearize(run: str | os.PathLike[str], *, out: str | os.PathLike[str] | None
 
     fitted = Run(new_folder(out, "linear"))
     with locked(fitted.folder), progress_bars(progress) as bars:
-        with steering_task(recipe, source, "cpu") as task:
+        with one_thread(), steering_task(recipe, source, "cpu") as task:
             fit = LinearFit(task, recipe.seed, teacher)
-            fitted.write_curve("control", [fit.train_round(number) for number in range(fit.rounds)])
+            fitted.write_curve(
+                "control", [fit.train_round(number) for number in bars.track(range(fit.rounds), description="Fitting")]
+            )
         fitted.write_weights("control", fit.result())
         for file in source.stage_files("perception"):
             write_atomically(fitted.folder / file.name, file.read_bytes())

@@ -17,7 +17,8 @@ from anylane.control.settings import LearnerName
 from anylane.randomization.settings import Layers
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
-from anylane.runs.recipes import Preset, Recipe, resolve
+from anylane.runs.recipes import Preset, Recipe
+from anylane.runs.resolve import resolve
 
 _STAGE_TITLES = {"perception": "Learning to see", "control": "Learning to steer"}
 

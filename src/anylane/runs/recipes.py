@@ -1,23 +1,18 @@
 """Recipes: a world, a randomization, a perception method and a controller, sized by a preset."""
 
-import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
 from anylane.bridges import Simulator, match_simulator
-from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import beside, read_yaml
+from anylane.common.errors import UserError, match_keys, within
 from anylane.common.models import Model, readable_version
 from anylane.control.settings import ACTOR_CRITICS, SEARCHES, ControlSettings
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
 from anylane.randomization.samplers import make_sampler
 from anylane.randomization.settings import Randomization
-from anylane.runs.built_in import RECIPES
-from anylane.runs.learner_settings import learner_settings
 from anylane.worlds import find_world
 
 FORMAT_VERSION = 1
@@ -133,10 +128,7 @@ class Recipe(Model):
         return Recipe.model_validate(shared | sections | {"randomization": ranges.written()})
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
-        """Sections are merged field by field, and `randomization` is laid over this one's.
-
-        Another learner brings its own settings, under those that are given with it.
-        """
+        """Sections are merged field by field, and `randomization` is laid over this one's."""
         fields = self.model_dump()
         for name, value in match_keys(changes, fields).items():
             if name == "randomization":
@@ -148,84 +140,7 @@ class Recipe(Model):
                 fields[name] = match_simulator(value)
             elif name in STAGES:
                 with within(name):
-                    section = match_keys(value, fields[name])
-                    if "learner" in section:
-                        fields[name] |= self._for_learner(section["learner"])
-                    fields[name] |= section
+                    fields[name] |= match_keys(value, fields[name])
             else:
                 fields[name] = value
         return Recipe.model_validate(fields)
-
-    def _for_learner(self, written: object) -> dict[str, Any]:
-        learner = ControlSettings.model_validate({"learner": written}).learner
-        return (
-            {} if learner == self.control.learner else learner_settings(learner, self.control, self.preset == "smoke")
-        )
-
-
-def resolve(
-    name_or_file: str | os.PathLike[str] | None, preset: str | None, changes: Mapping[str, Any], stored: Recipe | None
-) -> Recipe:
-    """The recipe, then its preset, a file's keys and `changes`, each over the one before.
-
-    When resuming they are laid over the `stored` recipe instead, and must change nothing.
-    """
-    path, written = _read(name_or_file)
-    with within(path or "recipe"):
-        name = match_name(written.pop("recipe", stored.recipe if stored else "duckie"), RECIPES, "recipe")
-        built_in = RECIPES[name]
-        file_preset = match_name(
-            written.pop("preset", stored.preset if stored else "quick"), built_in.presets, "preset"
-        )
-    preset = match_name(preset or file_preset, built_in.presets, "preset")
-
-    bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})
-    sized = bare.changed(built_in.settings).changed(built_in.presets[preset])
-    recipe = stored.changed({"recipe": name, "preset": preset}) if stored else sized
-    with within(path):
-        recipe = recipe.changed(written)
-    if preset != file_preset and not stored:
-        # A preset that is asked for resizes even a file that spells out its sizes, as a run's config.yaml does.
-        recipe = recipe.changed(_select(sized.model_dump(), built_in.presets[file_preset]))
-        recipe = recipe.changed(built_in.presets[preset])
-    with within("settings"):
-        recipe = recipe.changed(changes)
-    if recipe.fitted_to and not stored:
-        raise UserError(f"{path} imitates another run, which no training repeats; use `anylane linearize`")
-    if recipe.combined and not stored:
-        raise UserError(f"{path} joins two runs, which no single training repeats; use `anylane combine`")
-    recipe.check()
-    if stored and (different := ", ".join(name for name in Recipe.model_fields if _differs(recipe, stored, name))):
-        raise UserError(f"cannot resume with another {different}; leave the settings out, or train into a new folder")
-    return recipe
-
-
-def _differs(recipe: Recipe, other: Recipe, field: str) -> bool:
-    name = "ranges" if field == "randomization" else field
-    return bool(getattr(recipe, name) != getattr(other, name))
-
-
-def _select(fields: Mapping[str, Any], like: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: _select(fields[key], each) if isinstance(each, dict) else fields[key] for key, each in like.items()}
-
-
-def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dict[str, Any]]:
-    if name_or_file is None:
-        return None, {}
-    path = Path(name_or_file).expanduser()
-    if not (path.suffix or len(path.parts) > 1 or path.is_file()):
-        if str(name_or_file) in PRESETS:
-            raise UserError(f"{name_or_file} is a preset, not a recipe; write --preset {name_or_file}")
-        return None, {"recipe": match_name(name_or_file, RECIPES, "recipe")}
-    content = read_yaml(path)
-    with within(path):
-        written = match_keys(content, Recipe.model_fields)
-    if "randomization" in written:
-        written["randomization"] = layers_beside(path.parent, written["randomization"])
-    return path, written
-
-
-def layers_beside(folder: Path, written: object) -> list[Any]:
-    """Randomization files that another file names are relative to that one's folder."""
-    layers = written if isinstance(written, list) else [written]
-    return [beside(folder, each) if isinstance(each, str) and "=" not in each else each for each in layers]

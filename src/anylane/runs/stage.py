@@ -9,7 +9,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -36,6 +37,17 @@ def train_alone(run: Run, stage: str, device: str, report: Callable[[float], Non
         train_stage(run, stage, torch.device(device), report, inputs)
     finally:
         torch.set_flush_denormal(False)  # it would change the rounding of whatever this process does next
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For small networks in the caller's own process. More threads gain nothing, and crawl on a busy machine."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def train_stage(

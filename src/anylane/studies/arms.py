@@ -16,7 +16,8 @@ from anylane.common.files import beside
 from anylane.runs.built_in import RECIPES
 from anylane.runs.combine import joined
 from anylane.runs.inputs import Inputs
-from anylane.runs.recipes import PRESETS, STAGES, Recipe, layers_beside, resolve
+from anylane.runs.recipes import PRESETS, STAGES, Recipe
+from anylane.runs.resolve import layers_beside, resolve
 from anylane.studies.data import Data
 from anylane.studies.file import MAX_RUNS, StudyFile, add_named
 from anylane.studies.user_code import UserFunction, find_function
@@ -135,7 +136,7 @@ def _with_files(option: Any, folder: Path) -> Any:
     return path if isinstance(path, Path) and os.path.exists(path) else option  # noqa: PTH110 (long text would raise)
 
 
-def _recipe(source: object, preset: str | None, layers: list[Layer], folder: Path) -> Recipe:
+def _recipe(source: Any, preset: str | None, layers: list[Layer], folder: Path) -> Recipe:
     def changed(recipe: Recipe) -> Recipe:
         for key, value in (item for layer in layers for item in layer.items()):
             if key in _RECIPE_KEYS and key != "recipe":
@@ -143,9 +144,9 @@ def _recipe(source: object, preset: str | None, layers: list[Layer], folder: Pat
                     recipe = recipe.changed({key: layers_beside(folder, value) if key == "randomization" else value})
         return recipe
 
-    plain = resolve(None if source is None else beside(folder, source), preset, {}, None)
-    # The learner comes first, or the settings that it brings would replace those of the study's base.
-    recipe = changed(plain.changed({"control": {"learner": changed(plain).control.learner}}))
+    source = None if source is None else beside(folder, source)
+    learner = changed(resolve(source, preset, {}, None)).control.learner
+    recipe = changed(resolve(source, preset, {"control": {"learner": learner}}, None))
     recipe.check()
     # Or an arm that spells out its budget would take its full time.
     return recipe.changed(RECIPES[recipe.recipe].presets["smoke"]) if preset == "smoke" else recipe

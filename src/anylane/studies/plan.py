@@ -10,7 +10,8 @@ from anylane.bridges.duckietown import NOT_INSTALLED, is_installed
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
 from anylane.evaluation.courses import Course
-from anylane.runs.recipes import PRESETS, layers_beside
+from anylane.runs.recipes import PRESETS
+from anylane.runs.resolve import layers_beside
 from anylane.studies.arms import Arm, combined_arm, expand, make_arm, parts_of
 from anylane.studies.data import Data, names_in
 from anylane.studies.file import Condition, Published, StudyFile, find_study, read_study

@@ -13,6 +13,7 @@ from anylane.common.errors import UserError, check_range
 from anylane.randomization.parameters import Parameter
 from anylane.randomization.samplers import TARGET_SUCCESS, make_sampler
 from anylane.randomization.settings import Layers, Randomization
+from anylane.worlds import EPISODE_STEPS
 
 MAX_ENVS, MAX_SIDE = 2**16, 1920
 
@@ -55,8 +56,10 @@ class World(ABC):
     def reset(self, envs: Array, keys: Array) -> None:
         """Begin the episodes with these keys, one for each of `envs`."""
         if self.sampler.adapts:
-            driven = envs[self.steps[envs] > 0]
-            self.sampler.report(driven, ~self.terminated()[driven])
+            # One that was abandoned tells nothing. A single environment's time limit is a wrapper, out of sight here.
+            failed, lasted = self.terminated(), self.steps >= min(self.episode_steps, EPISODE_STEPS)
+            ended = envs[(failed & (self.steps > 0) | lasted)[envs]]
+            self.sampler.report(ended, ~failed[ended])
         self.keys[envs], self.steps[envs] = keys, 0
         self.sampler.draw_episode(envs, self.keys)
         self._begin(envs)

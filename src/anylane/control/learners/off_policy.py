@@ -1,4 +1,4 @@
-"""SAC and TD3. They learn nothing in the first round, and steer at random in it."""
+"""SAC and TD3. For half of the first round they steer at random, and do not learn."""
 
 import math
 from typing import Any
@@ -36,7 +36,7 @@ class OffPolicy(LibraryLearner):
             "policy": "MlpPolicy",
             "policy_kwargs": self._layers(),
             "buffer_size": min(settings.replay, self.rounds * self.round_steps),
-            "learning_starts": self.round_steps,
+            "learning_starts": self.round_steps // 2,
             "batch_size": settings.batch,
             "gradient_steps": settings.updates_per_step(self.task.num_envs),
             "tau": 0.02,

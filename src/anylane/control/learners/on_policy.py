@@ -90,8 +90,10 @@ class Ppo(OnPolicy):
         return PPO(**self._policy(), **self._updates(), **common)
 
     def _updates(self) -> dict[str, Any]:
-        settings = self.settings
-        batches = {"batch_size": min(settings.batch, self.round_steps), "n_epochs": settings.epochs}
+        settings, batch = self.settings, min(self.settings.batch, self.round_steps)
+        while self.round_steps % batch == 1:  # a last batch of one has no deviation to normalize by
+            batch += 1
+        batches = {"batch_size": batch, "n_epochs": settings.epochs}
         return {"n_steps": self.rollout, "gae_lambda": settings.gae_lambda, **batches}
 
 
