@@ -134,16 +134,16 @@ def _classical(learner: LearnerName, name: str) -> BuiltIn:
 
 
 # It cuts corners, since its speed is the outer wheel's. The price of an offset sets how far.
-_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.023, "alignment": 0}
+_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.0226, "alignment": 0}
 _LANE = _LANE_REWARD | {
-    "smoothness": 0.1,
+    "smoothness": 0.13,
     "history": "both",
     "episode_steps": 200,
     "optimizer": "soap",
-    "learning_rate": 4e-3,
+    "learning_rate": 6e-3,
     "discount": 0.97,
     "gae_lambda": 0.85,
-    "exploration": (0.35, 0.1),
+    "exploration": (0.4, 0.12),
 }
 _LANE_QUICK = {"steps": 1_900_000, "envs": 512, "rollout": 8}
 
