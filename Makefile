@@ -51,6 +51,6 @@ $(VENV)/.outside: $(VENV)/.core
 	$(PYTHON) -m venv $(VENV)/outside/robot
 	$(VENV)/outside/robot/bin/pip install --quiet onnxruntime==1.19.2
 	$(PYTHON) -m venv $(VENV)/outside/cuda
-	$(VENV)/outside/cuda/bin/pip install --quiet --constraint constraints.txt 'numba-cuda[cu12]' filelock gymnasium pydantic pyyaml
+	$(VENV)/outside/cuda/bin/pip install --quiet --constraint constraints.txt 'numba-cuda[cu12]' filelock gymnasium pillow pydantic pyyaml
 	$(VENV)/outside/cuda/bin/pip install --quiet --no-deps --editable .
 	touch $@

@@ -34,6 +34,14 @@ def test_it_drives_there_with_its_duties_halved(run):
     assert summary["offset_cm"] <= 2
 
 
+@pytest.mark.parametrize("fault", ["turning_strength=0.6", "camera_latency=0.1"])
+def test_it_drives_there_with_weak_turning_or_late_frames(run, fault):
+    summary = anylane.evaluate(run, on="official", randomization=fault, episodes=8, size=(120, 160)).summary
+    assert summary["completion_pct"] >= 98
+    assert summary["progress_speed_m_s"] >= 0.42
+    assert summary["offset_cm"] <= 3
+
+
 def test_the_robots_onnx_runtime_gives_the_same_action(run):
     code = """
 import json, sys, numpy as np, onnxruntime

@@ -69,6 +69,20 @@ def test_the_same_episode_looks_and_moves_alike_in_both_simulators(tmp_path):
         assert np.hypot(*(ours.truth()[axis] - theirs.truth()[axis] for axis in "xz"))[0] < 0.08
 
 
+def test_late_frames_and_weak_turning_are_as_in_our_own_world():
+    options = {"map": "loop_empty", "observation": "state"}
+    options["randomization"] = {"turning_strength": 0.6, "camera_latency": 0.1}
+    ours, offsets = started(**options), []
+    with closing(OfficialDuckieWorld(**options)) as theirs:
+        theirs.reset(theirs.all, episode_keys(theirs.all))
+        for _ in range(20):
+            for world in (ours, theirs):
+                world.step(world.all, [0.2])
+            offsets.append(theirs.labels[0, 0])
+        assert theirs.observe(theirs.all)[0, 0] == offsets[-4]
+        assert theirs.labels[0, 4] == pytest.approx(ours.labels[0, 4], rel=0.05)
+
+
 def test_an_official_episode_does_not_depend_on_the_one_before(smoke_run):
     options = {"on": "official", "map": "small_loop", "randomization": "all", "episodes": 3}
     assert anylane.evaluate(smoke_run, batch=1, **options) == anylane.evaluate(smoke_run, batch=2, **options)

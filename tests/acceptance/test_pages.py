@@ -19,6 +19,7 @@ def pages(tmp_path_factory, smoke_run):
     options = {"parameters": "start", "observation": "state", "episodes": 2}
     return {
         "run": smoke_run.report_file,
+        "compare": anylane.compare([smoke_run], out=tmp_path_factory.mktemp("compare")),
         "study": made_up_study(tmp_path_factory.mktemp("study"), scores, question="<b>Why?</b>").report_file,
         "stress": anylane.stress(pursue, out=tmp_path_factory.mktemp("stress"), **options).report_file,
     }
@@ -35,7 +36,7 @@ def browser(pages):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-@pytest.mark.parametrize("kind", ["run", "study", "stress"])
+@pytest.mark.parametrize("kind", ["run", "compare", "study", "stress"])
 def test_a_page_needs_nothing_else_and_fits(browser, pages, tmp_path, kind, width):
     alone = shutil.copyfile(pages[kind], tmp_path / "report.html").as_uri()
     page, requests, troubles = browser.new_page(viewport={"width": width, "height": 800}, offline=True), [], []
