@@ -1,1 +1,1 @@
-"""What perception and control share: the form of a resumable trainer."""
+"""What trainers share: the form of a resumable one, deep Q-learning and an optimizer."""
