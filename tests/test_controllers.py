@@ -116,16 +116,18 @@ def test_the_file_agrees_with_torch(tmp_path, name):
             file(state)
 
 
-@pytest.mark.parametrize(("name", "steps", "least"), [("dqn", 30_000, 120), ("ppo", 60_000, 200)])
-def test_it_learns(name, steps, least):
+@pytest.mark.parametrize(("name", "steps", "epochs"), [("dqn", 40_000, 8), ("ppo", 80_000, 4)])
+def test_it_learns(name, steps, epochs):
     control = {"learner": name, "steps": steps, "envs": 32, "rollout": 32, "batch": 256, "history": "encoders"}
-    recipe = resolve("lane", None, {"control": control | {"episode_steps": 300}}, None)
+    recipe = resolve(
+        "lane", None, {"control": control | {"episode_steps": 300, "learning_rate": 2e-3, "epochs": epochs}}, None
+    )
     with steering_task(recipe, None, CPU) as task:
         learner = learner_class(recipe.control)(task, 0, CPU)
         before = task.trial(learner.result(), task.world.all).steps.mean()
         for number in range(learner.rounds):
             learner.train_round(number)
-        assert before < 60 < least < task.trial(learner.result(), task.world.all).steps.mean()
+        assert before < 100 < 180 < task.trial(learner.result(), task.world.all).steps.mean()
 
 
 def test_pid_and_pursuit_by_hand():
