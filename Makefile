@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench bench-networks official docs
+.PHONY: train test lint acceptance bench bench-networks official box2d docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -20,16 +20,18 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
+acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
 	$(BIN)/pytest -m acceptance $(ARGS)
 
-bench: $(VENV)/.official
+bench: $(VENV)/.official $(VENV)/.box2d
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 bench-networks: $(VENV)/.core
 	$(BIN)/python benchmarks/networks.py
 
 official: $(VENV)/.official
+
+box2d: $(VENV)/.box2d
 
 docs: $(VENV)/.core
 	$(BIN)/python docs/make_generated.py
@@ -42,7 +44,7 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.official $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
+$(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 

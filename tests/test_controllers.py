@@ -22,7 +22,7 @@ from anylane.randomization.streams import episode_keys
 from anylane.runs.folder import Run
 from anylane.runs.resolve import resolve
 from anylane.runs.stage import train_stage
-from anylane.runs.trainers import steering_task
+from anylane.runs.trainers import practice_task
 from anylane.studies.plan import make_plan
 from anylane.worlds.lane.world import LaneWorld
 from anylane.worlds.wheeled.estimate import COLUMNS, LABELS, SCALES
@@ -87,7 +87,7 @@ def test_a_stopped_training_resumes_to_the_same_result(tmp_path, control):
 @pytest.mark.parametrize("name", ["ppo", "ppo-discrete", "ppo-recurrent", "a2c", "sac", "td3"])
 def test_the_controller_steers_as_the_librarys_policy(name):
     recipe = small("lane", {"learner": name})
-    with steering_task(recipe, None, CPU) as task:
+    with practice_task(recipe, None, CPU) as task:
         learner = learner_class(recipe.control)(task, 0, CPU)
         learner.train_round(0), learner.train_round(1)
         controller, theirs, observations = learner.result().requires_grad_(False), None, task.reset()
@@ -95,7 +95,7 @@ def test_the_controller_steers_as_the_librarys_policy(name):
         for _ in range(3):
             action, theirs = learner.model.predict(observations, theirs, deterministic=True)
             steering, *ours = controller.steer(torch.from_numpy(observations[:, : task.history.feature_size]), *ours)
-            wanted = np.array(recipe.control.steering_levels)[action, None] if name == "ppo-discrete" else action
+            wanted = np.array(task.controls.levels)[action] if name == "ppo-discrete" else action
             np.testing.assert_allclose(steering, wanted, atol=1e-5)
             observations = task.step(action)[0]
 
@@ -122,7 +122,7 @@ def test_it_learns(name, steps, epochs):
     recipe = resolve(
         "lane", None, {"control": control | {"episode_steps": 300, "learning_rate": 2e-3, "epochs": epochs}}, None
     )
-    with steering_task(recipe, None, CPU) as task:
+    with practice_task(recipe, None, CPU) as task:
         learner = learner_class(recipe.control)(task, 0, CPU)
         before = task.trial(learner.result(), task.world.all).steps.mean()
         for number in range(learner.rounds):

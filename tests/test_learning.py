@@ -8,7 +8,7 @@ from anylane.control.history import Filters, Stack
 from anylane.control.learners.on_policy import Ppo
 from anylane.control.sensor import SimulatedSensor
 from anylane.control.settings import ControlSettings
-from anylane.control.task import SteeringTask
+from anylane.control.tasks.steering import SteeringTask
 from anylane.datasets.scenes import Shape, Stream
 from anylane.perception.settings import PerceptionSettings
 from anylane.perception.trainer import PerceptionTrainer

@@ -11,7 +11,7 @@ from torch.nn.functional import conv2d, interpolate
 from anylane.datasets.scenes import RENDERINGS, Batch, Shape, Stream
 from anylane.perception import examples, trainer
 from anylane.perception.decoders import UpConv
-from anylane.perception.encoder import make_encoder
+from anylane.perception.encoders import make_encoder
 from anylane.perception.examples import Examples, make_examples
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings

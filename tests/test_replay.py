@@ -3,6 +3,7 @@ import pytest
 import torch
 
 from anylane.learning.dqn import Dqn
+from anylane.learning.overestimation import Overestimation
 from anylane.learning.replay import Replay, Transitions
 from anylane.learning.soap import Soap
 
@@ -42,7 +43,7 @@ def test_q_learning_finds_the_values_of_a_small_task():
         dqn.update(Transitions(same, np.arange(2), np.float32([1, 1.5]), same, np.float32([0.5, 0])), 0.02)
         dqn.refresh_target()
     assert dqn.network(torch.ones(1)).tolist() == pytest.approx([2, 1.5], abs=0.02)
-    assert dqn.act(same, 0, np.random.default_rng(0)).tolist() == [0, 0]
+    assert dqn.act(same, 0, np.random.default_rng(0))[0].tolist() == [0, 0]
 
 
 def test_soap_fits_nearly_equal_inputs_far_sooner_than_adam():
@@ -60,3 +61,38 @@ def test_soap_fits_nearly_equal_inputs_far_sooner_than_adam():
         return loss.item()
 
     assert error(Soap) < 0.2 * error(torch.optim.Adam)
+
+
+def test_stacks_stay_inside_their_episode_and_the_ring():
+    """An observation is its episode and its step. Episodes last five steps, and every other one times out."""
+    replay = Replay(23, np.zeros((1, 2), np.uint8), 2, frames=3)
+    for count in range(64):
+        episode, step = divmod(count, 5)
+        replay.add(np.array([[episode, step]]), [0], [0], [step == 4 and episode % 2])
+        if step == 4 and not episode % 2:
+            replay.add_last(np.array([0]), np.array([[episode, 5]]))
+        if count > 2:
+            batch = replay.sample(np.random.default_rng(count), 200, 0.9)
+            for stacks in (batch.observations, batch.later_observations[batch.later_weights > 0]):
+                episodes, steps = stacks.reshape(-1, 3, 2).astype(int).T
+                assert (episodes == episodes[0]).all()
+                assert np.array_equal(steps, np.maximum(steps[0] - np.arange(3)[:, None], 0))
+
+
+def test_overestimation_is_the_prediction_less_the_return_that_followed():
+    excess = Overestimation(2, 0.5)
+    for reward in (4, 2, 8):
+        excess.add(np.array([10, 7]), np.array([reward, reward]))
+    assert excess.take() == {}
+    excess.end(np.array([0]), 0)  # returns of 7, 6 and 8
+    assert excess.take() == {"discounted_return": 7, "overestimation": 3}
+    excess.end(np.array([1]), 24)  # and of 10, 12 and 20
+    assert excess.take() == {"discounted_return": 14, "overestimation": -7}
+
+
+@pytest.mark.parametrize(("is_double", "value"), [(True, 1), (False, 5)])
+def test_double_values_choose_by_the_network_and_value_by_its_copy(is_double, value):
+    dqn, one = Dqn(torch.nn.Linear(1, 3, bias=False), torch.device("cpu"), is_double), np.ones((1, 1), np.float32)
+    dqn.network.weight.data, dqn.target.weight.data = torch.tensor([[[9.0], [0], [0]], [[1], [5], [0]]])
+    dqn.update(Transitions(one, np.array([2]), np.float32([0]), one, np.float32([1])), 0)
+    assert dqn.network.weight.grad[2] == -2 * value

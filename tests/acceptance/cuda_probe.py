@@ -14,6 +14,10 @@ from anylane.worlds.duckie.render import camera, ground, light, room, sensor, so
 from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.lane import motion as lane
 from anylane.worlds.lane.world import LaneWorld
+from anylane.worlds.racing import race, track
+from anylane.worlds.racing.render import bodywork, canvas, strip
+from anylane.worlds.racing.render import ground as field
+from anylane.worlds.racing.world import RacingWorld
 
 
 def step(rules, numbers, values, keys, drawn, robots, logs, labels, seen, towns, cells, lanes, things):
@@ -32,6 +36,22 @@ def lane_step(keys, drawn, robots, logs, tracks, labels, seen, ranges, numbers):
     lane.begin(robot, p, logs[env], track, ranges, numbers, keys[env])
     lane.move(robot, track, ranges, numbers, keys[env])
     lane.sense(robot, p, track, keys[env], 1, labels[env], seen[env])
+
+
+def race_step(keys, drawn, cars, tracks, labels, actions):
+    env = cuda.grid(1)
+    cars[env].tiles = track.generate(tracks[env], keys[env])
+    race.start(cars[env], drawn[env], tracks[env], 0.0, labels[env])
+    race.step(cars[env], drawn[env], tracks[env], 1, actions[env], labels[env])
+
+
+def race_frame(drawn, cars, tracks, planes, rows, out):
+    env = cuda.grid(1)
+    view = canvas.make_view(cars[env], 96, 96)
+    field.outline(view, tracks[env], cars[env].tiles, planes)
+    field.fill(view, drawn[env], u32(1), planes, rows[env], out)
+    bodywork.draw_car(view, cars[env], planes, out)
+    strip.draw_strip(view, cars[env], out)
 
 
 def pixel(drawn, robots, towns, cells, things, in_view, out):
@@ -62,7 +82,11 @@ world = DuckieWorld()
 sampler, (towns, cells, _, things) = world.sampler, world.atlas.arrays
 state = (world.keys, sampler.records, world.robots, world.arrays()["logs"], world.labels, world.seen)
 scratch = (np.zeros(1, solids.SOLID), np.zeros((1, 1, 3), np.uint8))
+racing = RacingWorld()
+circuit = (racing.sampler.records, racing.cars, racing.tracks)
 examples = {
+    race_step: (racing.keys, *circuit, racing.labels, np.zeros((1, 3))),
+    race_frame: (*circuit, np.zeros((4, 97, 96), np.float32), np.zeros(1, field.ROW), np.zeros(1, np.uint8)),
     step: (sampler._rules, sampler._numbers, sampler.values, *state, *world.atlas.arrays),
     lane_step: LaneWorld()._state(),
     pixel: (sampler.records, world.robots, towns, cells, things, *scratch),

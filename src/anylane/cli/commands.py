@@ -169,7 +169,7 @@ def evaluate(
 
     Args:
         run: A run folder or a driver file.
-        on: Our simulator, or the official Duckietown one.
+        on: Our simulator, or the official one: Duckietown's, or Gymnasium's CarRacing.
         map: A map's file or name. Without it, generated towns, or four official maps in the official simulator.
         town_seed: Chooses another set of generated towns.
         episodes: In all, dealt to the maps in turn.

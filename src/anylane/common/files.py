@@ -87,10 +87,15 @@ def beside(folder: Path, written: object) -> str | Path:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """After a crash, `path` holds either its old content or the new."""
-    partial = path.with_name(f".{path.name}.partial")
-    with partial.open("wb") as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
+    with replacing(path) as partial:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """The same for content that is too large to copy: the file to write, which then becomes `path`."""
+    yield (partial := path.with_name(f".{path.name}.partial"))
+    with partial.open("r+b") as file:
         os.fsync(file.fileno())
     partial.replace(path)
 

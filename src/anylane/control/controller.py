@@ -3,34 +3,46 @@
 import torch
 from torch import Tensor, nn
 
+from anylane.control.controls import controls_for
 from anylane.control.history import History, make_history
 from anylane.control.settings import ControlSettings
 from anylane.control.sight import Sight
 
 
 class Controller(nn.Module):
-    """Its memory is its history's, and then any state of the law's own."""
+    """Its memory is its history's, any state of the law's own, and the frames left for which an action is held."""
 
     state_size = 0
 
     def __init__(self, settings: ControlSettings, sight: Sight) -> None:
         super().__init__()
-        self.history, self.limit = make_history(settings, sight), settings.max_steering
+        self.history, self.controls = make_history(settings, sight), controls_for(settings, sight)
+        self.limit, self._repeat = self.controls.limit, settings.repeat
 
     @property
     def memory_size(self) -> int:
-        return self.history.memory_size + self.state_size
+        return self.history.memory_size + self.state_size + (self._repeat > 1)
 
     def forward(self, memory: Tensor, seen: Tensor, *sensed: Tensor) -> tuple[Tensor, Tensor]:
-        """Steering and the next memory."""
-        size = self.history.memory_size
-        features, remembered = self.history(memory[:, :size] if self.state_size else memory, seen, *sensed)
-        steering, *state = self.steer(features, *[memory[:, size:]] * bool(self.state_size))
-        steering = steering.clamp(-self.limit, self.limit)
-        return steering, torch.cat([self.history.remember(remembered, steering), *state], dim=1)
+        """Outputs and the next memory."""
+        size, end = self.history.memory_size, self.history.memory_size + self.state_size
+        features, remembered = self.history(memory[:, :size], seen, *sensed)
+        outputs, *state = self.steer(features, *[memory[:, size:end]] * bool(self.state_size))
+        outputs = outputs.clamp(-self.limit, self.limit)
+        decided = torch.cat([self.history.remember(remembered, outputs), *state], dim=1)
+        if self._repeat == 1:
+            return outputs, decided
+        is_held = memory[:, end:] > 0
+        left = torch.where(is_held, memory[:, end:], self._repeat) - 1
+        memory = torch.cat([torch.where(is_held, memory[:, :end], decided), left], dim=1)
+        return self.history.last_outputs(memory, self.controls.size), memory
+
+    def new_state(self, count: int) -> list[Tensor]:
+        """For `steer`."""
+        return [torch.zeros(count, self.state_size)] * bool(self.state_size)
 
     def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
-        """Steering, which may be past the limit, and the next state if there is one."""
+        """Outputs, which may be past the limit, and the next state if there is one."""
         raise NotImplementedError
 
     def named_gains(self) -> dict[str, float]:
@@ -49,6 +61,21 @@ class _Reading(nn.Module):
         return torch.cat([self.network(features[:, : self._size]), features[:, self._size :]], dim=1)
 
 
+class _Mirrored(nn.Module):
+    """Changes its sign when the features are mirrored."""
+
+    factors: Tensor
+
+    def __init__(self, network: nn.Module, factors: list[int]) -> None:
+        super().__init__()
+        self.network = network
+        self.register_buffer("factors", torch.tensor(factors, dtype=torch.float32), persistent=False)
+
+    def forward(self, features: Tensor) -> Tensor:
+        plain, mirrored = self.network(torch.cat([features, features * self.factors])).chunk(2)
+        return (plain - mirrored) * 0.5**0.5
+
+
 def activation(settings: ControlSettings) -> type[nn.Module]:
     return nn.SiLU if settings.style == "tuned" else nn.Tanh
 
@@ -59,17 +86,20 @@ def hidden_layers(settings: ControlSettings, inputs: int) -> nn.Sequential:
 
 
 def actor_layers(settings: ControlSettings, sight: Sight, history: History) -> nn.Sequential:
+    if settings.mirrored:
+        return nn.Sequential(_Mirrored(hidden_layers(settings, history.feature_size), history.mirror(sight.size)))
     if not sight.reader:
         return hidden_layers(settings, history.feature_size)
     (network, outputs), pixels = sight.reader(history.frames), history.frames * sight.size
+    if sight.is_bytes:
+        return nn.Sequential(network, nn.Linear(outputs, settings.width), nn.ReLU())
     return nn.Sequential(_Reading(network, pixels), *hidden_layers(settings, history.feature_size - pixels + outputs))
 
 
 class Network(Controller):
-    """Its output is the steering."""
-
-    def __init__(self, settings: ControlSettings, sight: Sight, outputs: int = 1) -> None:
+    def __init__(self, settings: ControlSettings, sight: Sight) -> None:
         super().__init__(settings, sight)
+        outputs = len(self.controls.levels) if settings.is_discrete else self.controls.size
         self.hidden, self.output = actor_layers(settings, sight, self.history), nn.Linear(settings.width, outputs)
 
     def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
@@ -82,23 +112,24 @@ class SquashedNetwork(Network):
 
 
 class ChoosingNetwork(Network):
-    """It has an output for each level of steering, and takes the highest."""
+    """It has an output for each discrete action, and takes the highest."""
 
     levels: Tensor
 
     def __init__(self, settings: ControlSettings, sight: Sight) -> None:
-        super().__init__(settings, sight, settings.levels)
-        self.register_buffer("levels", torch.tensor(settings.steering_levels), persistent=False)
+        super().__init__(settings, sight)
+        self.register_buffer("levels", torch.tensor(self.controls.levels), persistent=False)
 
     def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
-        return (self.levels[self.output(self.hidden(features)).argmax(dim=1, keepdim=True)],)
+        return (self.levels[self.output(self.hidden(features)).argmax(dim=1)],)
 
 
 class RecurrentNetwork(Controller):
     def __init__(self, settings: ControlSettings, sight: Sight) -> None:
         super().__init__(settings, sight)
         self.cell, self.state_size = nn.LSTMCell(self.history.feature_size, settings.width), 2 * settings.width
-        self.hidden, self.output = hidden_layers(settings, settings.width), nn.Linear(settings.width, 1)
+        self.hidden = hidden_layers(settings, settings.width)
+        self.output = nn.Linear(settings.width, self.controls.size)
 
     def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
         shown, kept = self.cell(features, state[0].chunk(2, dim=1))

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from anylane.control.controls import controls_for
 from anylane.control.labels import convert
 from anylane.control.settings import ControlSettings
 from anylane.control.sight import Sight
@@ -15,14 +16,13 @@ _HABIT_LAG = 3.0
 _STEERING_SCALE = 0.25
 _DT_LIMITS = (0.005, 0.2)  # s; a caller's hiccup must not take the controller far from what it trained on
 _USUAL_DT = 1 / 30
-_STACKED_FRAMES = 3
 _MOST_WHEEL_SPEED = 2.0  # m/s
-_MOTION = ["speed", "right turn rate"]
+_MOTION, _MIRRORED_MOTION = ["speed", "right turn rate"], [1, -1]
 _RATE_LAG, _MOST_INTEGRAL = 0.04, 0.05  # s; m·s, against wind-up
 
 
 class History(nn.Module):
-    """A memory begins with the last steering, and then with a number that is zero only before the first frame."""
+    """A memory begins with the last outputs, and then with a number that is zero only before the first frame."""
 
     memory_size: int
     feature_size: int
@@ -39,9 +39,17 @@ class History(nn.Module):
         """Of the features, from those of an observation."""
         raise NotImplementedError
 
+    def mirror(self, labels: int) -> list[int]:
+        """The factor on each feature that swaps left and right, where an observation is so many labels of a lane."""
+        return [-1] * self.feature_size
+
     @staticmethod
-    def remember(memory: Tensor, steering: Tensor) -> Tensor:
-        return torch.cat([steering / _STEERING_SCALE, memory[:, 1:]], dim=1)
+    def remember(memory: Tensor, outputs: Tensor) -> Tensor:
+        return torch.cat([outputs / _STEERING_SCALE, memory[:, outputs.shape[1] :]], dim=1)
+
+    @staticmethod
+    def last_outputs(memory: Tensor, size: int) -> Tensor:
+        return _STEERING_SCALE * memory[:, :size]
 
 
 class Filters(History):
@@ -80,32 +88,40 @@ class Filters(History):
         habits = [f"usual {kind}{name}" for kind in ("size of ", "change of ") for name in seen]
         return [*(kind + name for kind in kinds for name in seen), *steerings, *habits, "usual steering", "age", "dt"]
 
+    def mirror(self, labels: int) -> list[int]:
+        signed = [*[-1] * labels, *_MIRRORED_MOTION * ("wheel_speeds" in self.senses)] * (1 + len(_ESTIMATE_LAGS))
+        signed += [-1] * (1 + len(_STEERING_LAGS))
+        return signed + [1] * (self.feature_size - len(signed))
+
 
 class Stack(History):
-    """As in Béres (2021): the last three observations, or the last one and the wheels' speeds.
+    """As in Béres (2021): the last few observations, or the last one and the wheels' speeds.
 
-    An episode's first observation fills the stack. The last `actions` steerings follow the observations.
+    An episode's first observation fills the stack. The outputs of the last `actions` steps follow the observations.
     """
 
-    def __init__(self, size: int, actions: int, has_encoders: bool) -> None:
+    def __init__(self, size: int, actions: int, has_encoders: bool, frames: int = 3, outputs: int = 1) -> None:
         super().__init__()
-        self.frames, self.senses = (1, {"wheel_speeds": 2}) if has_encoders else (_STACKED_FRAMES, {})
+        self.frames, self.senses = (1, {"wheel_speeds": 2}) if has_encoders else (frames, {})
         self._size, self._actions = size, actions
-        self.memory_size = 2 + actions + (self.frames - 1) * size
-        self.feature_size = self.frames * size + actions + 2 * has_encoders
+        self._parts = [outputs, 1, actions * outputs, (self.frames - 1) * size]
+        self.memory_size = sum(self._parts)
+        self.feature_size = self.frames * size + actions * outputs + 2 * has_encoders
 
     def forward(self, memory: Tensor, seen: Tensor, *sensed: Tensor) -> tuple[Tensor, Tensor]:
-        steering, has_begun, past = memory[:, :1], memory[:, 1:2], memory[:, 2 + self._actions :]
-        steerings = [torch.cat([steering, memory[:, 2 : 1 + self._actions]], dim=1)] if self._actions else []
+        latest, has_begun, earlier, past = memory.split(self._parts, dim=1)
+        outputs = [torch.cat([latest, earlier], dim=1)[:, : self._parts[2]]] if self._actions else []
         older = [torch.where(has_begun > 0, past, seen.repeat(1, self.frames - 1))] if self.frames > 1 else []
-        kept = [torch.cat([seen, each[:, : -self._size]], dim=1) for each in older]
-        features = torch.cat([seen, *older, *steerings, *(_motion(*sensed) if sensed else ())], dim=1)
-        return features, torch.cat([steering, torch.ones_like(steering), *steerings, *kept], dim=1)
+        features = torch.cat([seen, *older, *outputs, *(_motion(*sensed) if sensed else ())], dim=1)
+        return features, torch.cat([latest, torch.ones_like(has_begun), *outputs, features[:, : self._parts[3]]], dim=1)
 
     def names(self, seen: list[str]) -> list[str]:
         older = (f"{name} at step -{age}" for age in range(1, self.frames) for name in seen)
         steerings = (f"steering at step -{age + 1}" for age in range(self._actions))
         return [*seen, *older, *steerings, *_MOTION * bool(self.senses)]
+
+    def mirror(self, labels: int) -> list[int]:
+        return [-1] * (self.frames * labels + self._actions) + _MIRRORED_MOTION * bool(self.senses)
 
 
 class Terms(History):
@@ -137,7 +153,8 @@ def make_history(settings: ControlSettings, sight: Sight) -> History:
         return Terms(sight.labels)
     if settings.history in ("filters", "both"):
         return Filters(sight.size, settings.history == "both")
-    return Stack(sight.size, settings.actions, settings.history == "encoders")
+    outputs = controls_for(settings, sight).size
+    return Stack(sight.size, settings.actions, settings.history == "encoders", settings.stack, outputs)
 
 
 def tame(sense: str, sensed: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ Errors that a wrong idea of the camera causes last an episode, and move all the 
 
 import math
 from collections.abc import Mapping
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Sensor(Protocol):
     arrays: Mapping[str, Array]
     """Its state."""
 
-    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
+    def __call__(self, world: Any, envs: Array) -> Array:
         """What the controllers of `envs` are shown. It is called once for each step."""
 
 

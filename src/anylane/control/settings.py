@@ -15,6 +15,8 @@ ACTOR_CRITICS = ("ppo", "ppo-discrete", "a2c")
 """The learners that can have a privileged critic, and that can learn from pixels."""
 SEARCHES = ("pid", "pursuit", "linear")
 FEWEST_FOR_SEARCH = 16  # environments
+_OF_LANE_REWARD = ("cornering", "centring", "centre_width", "mean_offset", "alignment", "smoothness")
+_OF_DQN = ("warm_up", "return_steps", "target_steps", "double", "svea", "exploring_share")
 
 
 class ControlSettings(Model):
@@ -25,9 +27,13 @@ class ControlSettings(Model):
     sensor: Literal["ideal", "simulated", "camera"] = "simulated"
     """It trains on true labels, on those with simulated errors, or on frames through the frozen encoder."""
     history: Literal["filters", "stack", "encoders", "both", "terms"] = "filters"
-    """It also sees low-pass filters, two more observations, wheel speeds, filters with those, or a PID's terms."""
+    """It also sees low-pass filters, older observations, wheel speeds, filters with those, or a PID's terms."""
     actions: int = Field(8, ge=0, le=64)
     """Past steerings that it also sees, with stack or encoders."""
+    stack: int = Field(3, ge=2, le=16)
+    """Observations in the history stack."""
+    repeat: int = Field(1, ge=1, le=16)
+    """Frames for which each action is held, in Racing. Steps count actions."""
     labels: Labels | None = None
     """Which labels it steers by. Without it, those of its perception."""
     temperature: float = Field(0, ge=0, le=10)
@@ -36,6 +42,8 @@ class ControlSettings(Model):
     """Tuned steers up to 2, pays for survival and schedules the learning rate."""
     privileged: bool = True
     """The critic sees the true state and dynamics."""
+    mirrored: bool = False
+    """Its network steers in a mirrored lane the other way, so that each step teaches both sides."""
     sampler: SamplerName = "uniform"
     """The randomization's ranges are drawn as they are, or grown from the nominal values as it learns."""
     target_success: float = Field(TARGET_SUCCESS, gt=0, lt=1)
@@ -44,6 +52,8 @@ class ControlSettings(Model):
     """Environment steps, rounded up to whole rounds."""
     episode_steps: int = Field(EPISODE_STEPS, ge=2, le=100_000)
     """Of an episode in training."""
+    staggered: bool = False
+    """First episodes end early, so that every round has all parts of an episode."""
     envs: int = Field(512, ge=1, le=16384)
     """Environments stepped together."""
     rollout: int = Field(32, ge=2, le=2048)
@@ -54,8 +64,18 @@ class ControlSettings(Model):
     """How often it learns from each step."""
     replay: int = Field(200_000, ge=1000, le=10**7)
     """Steps that SAC, TD3 and DQN keep."""
+    warm_up: int = Field(0, ge=0)
+    """Steps before DQN learns."""
+    return_steps: int = Field(3, ge=1, le=32)
+    """Of rewards in DQN's targets."""
+    target_steps: int = Field(1024, ge=1)
+    """Between the copies of DQN's network that give its targets."""
+    double: bool = True
+    """DQN's own network chooses the action that the copy values."""
+    svea: bool = False
+    """DQN also learns from Racing's frames after a random convolution."""
     optimizer: Literal["usual", "soap"] = "usual"
-    """The learner's own, or for PPO and A2C one that gets more out of each step."""
+    """The learner's own, or for PPO, A2C and DQN one that gets more out of each step."""
     learning_rate: float = Field(3e-3, gt=0, le=1)
     """At the start."""
     discount: float = Field(0.96, gt=0, lt=1)
@@ -68,6 +88,10 @@ class ControlSettings(Model):
     """Of steering, for a discrete learner."""
     exploration: tuple[PositiveFloat, PositiveFloat] = (0.25, 0.06)
     """Deviation of the steering noise, or DQN's chance of a random action, at the start and at the end."""
+    exploring_share: float = Field(0.3, gt=0, le=1)
+    """Of the steps, over which DQN's chance falls."""
+    off_road: float | None = Field(None, ge=0)
+    """With it Racing pays for progress in place of tiles, up to 1 a frame, and takes this for a frame off the road."""
     cornering: float = Field(0, ge=0)
     """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)
@@ -86,32 +110,25 @@ class ControlSettings(Model):
     """Driven without exploration after each round, for the curves."""
 
     @property
-    def max_steering(self) -> float:
-        """Past 1, equation 4.6 reverses the inner wheel. A robot that turns weakly needs that in tight curves."""
-        return 2.0 if self.style == "tuned" else 1.0
-
-    @property
     def is_discrete(self) -> bool:
         return self.learner in ("ppo-discrete", "dqn")
 
-    @property
-    def steering_levels(self) -> list[float]:
-        """Closer together near straight ahead."""
-        evenly = (2 * level / (self.levels - 1) - 1 for level in range(self.levels))
-        return [self.max_steering * each * abs(each) for each in evenly]
-
     def updates_per_step(self, envs: int) -> int:
-        """For learners with a replay, after a step of all the environments."""
+        """For SAC and TD3, after a step of all the environments."""
         return max(round(self.epochs * envs / self.batch), 1)
 
-    def unused(self) -> dict[str, str]:
+    def unused(self, is_racing: bool) -> dict[str, str]:
         """The settings that nothing reads, each with what it is for."""
         on_policy, is_search = (*ACTOR_CRITICS, "ppo-recurrent"), self.learner in SEARCHES
         uses = {
             "actions": (self.history in ("stack", "encoders"), "the histories stack and encoders"),
             "sensor_noise": (self.sensor == "simulated", "the simulated sensor"),
             "target_success": (self.sampler != "uniform", "an adaptive sampler"),
-            "levels": (self.is_discrete, "discrete learners"),
+            "stack": (self.history == "stack", "the history stack"),
+            "levels": (self.is_discrete and not is_racing, "discrete learners of lane following"),
+            "off_road": (is_racing, "the racing world"),
+            **dict.fromkeys(_OF_LANE_REWARD, (not is_racing, "lane following")),
+            **dict.fromkeys(_OF_DQN, (self.learner == "dqn", "dqn")),
             "replay": (self.learner in ("sac", "td3", "dqn"), "sac, td3 and dqn"),
             "gae_lambda": (self.learner in on_policy, ", ".join(on_policy)),
             "epochs": (self.learner not in ("a2c", *SEARCHES), "learners that use a step more than once"),
@@ -124,8 +141,10 @@ class ControlSettings(Model):
         """Refuse what this learner cannot do."""
         if self.privileged and self.learner not in ACTOR_CRITICS:
             raise UserError(f"control.privileged is for {', '.join(ACTOR_CRITICS)}, and not for {self.learner}")
-        if self.optimizer == "soap" and self.learner not in ACTOR_CRITICS:
-            raise UserError(f"the control.optimizer soap is for {', '.join(ACTOR_CRITICS)}, and not for {self.learner}")
+        if self.optimizer == "soap" and self.learner not in (*ACTOR_CRITICS, "dqn"):
+            raise UserError(f"the control.optimizer soap is for {', '.join(ACTOR_CRITICS)} and dqn, not {self.learner}")
+        if self.mirrored and self.learner not in ("ppo", "a2c"):
+            raise UserError(f"control.mirrored is for ppo and a2c, and not for {self.learner}")
         if self.learner in ("pid", "pursuit") and self.history != "terms":
             raise UserError(f"{self.learner} needs the control.history terms")
         if self.learner in SEARCHES and self.envs < FEWEST_FOR_SEARCH:

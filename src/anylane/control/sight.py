@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from torch import nn
+from torch import Tensor, nn
 
 from anylane.worlds.wheeled import columns, estimate
 
@@ -13,6 +13,13 @@ class Sight(NamedTuple):
     labels: estimate.Labels | None = None
     reader: Callable[[int], tuple[nn.Module, int]] | None = None
     """For pixels: makes a network for a stack of so many frames, and gives the size of its output."""
+    is_racing: bool = False
+    augment: Callable[[Tensor], Tensor] | None = None
+    """For pixels that are whole levels: changes the looks of stacks of them."""
+
+    @property
+    def is_bytes(self) -> bool:
+        return self.augment is not None
 
     @classmethod
     def of(cls, labels: estimate.Labels) -> "Sight":

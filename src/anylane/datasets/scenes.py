@@ -50,6 +50,14 @@ class Shape(NamedTuple):
         return np.stack([area_resize(frame, self.size)[self.top :] for frame in frames])
 
 
+def in_epoch(number: int, shape: Shape, count: int | None, seed: int) -> int:
+    """Which batch to draw, where `count` scenes come again and again in a new order."""
+    if not count:
+        return number
+    epoch, place = divmod(number, batches := math.ceil(count / shape.scenes))
+    return int(np.random.default_rng([seed, epoch]).permutation(batches)[place])
+
+
 class Stream:
     """Fresh scenes without end, or `count` of them again and again, which needs no storage either."""
 
@@ -64,16 +72,13 @@ class Stream:
         count: int | None = None,
     ) -> None:
         self._shape, self._seed, self.count = shape, seed, count
-        self._epoch = count and math.ceil(count / shape.scenes)
         maps = maps or (THESIS_MAPS if on == "official" else ())
         self._cameras = OfficialCameras(maps, shape.size, randomization) if on == "official" else None
         towns = [replace(load_map(each), start=None) for each in maps]
         self.survey = Survey(shape.scenes, "none" if self._cameras else randomization, seed, towns)
 
     def batch(self, number: int, renderings: Collection[str]) -> Batch:
-        if self._epoch:
-            epoch, place = divmod(number, self._epoch)
-            number = int(np.random.default_rng([self._seed, epoch]).permutation(self._epoch)[place])
+        number = in_epoch(number, self._shape, self.count, self._seed)
         labels, world, (_, size, top) = self.survey.scatter(number), self.survey.world, self._shape
         if self._cameras:
             return Batch(labels, {each: self._shape.fit(self._cameras.draw(world, each)) for each in renderings})

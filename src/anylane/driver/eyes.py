@@ -10,12 +10,11 @@ from anylane.common.compiled import Array
 from anylane.control.labels import convert
 from anylane.control.settings import ControlSettings
 from anylane.control.sight import Sight
-from anylane.perception.encoder import Autoencoder, Encoder, LabelEncoder
+from anylane.perception.encoders import Autoencoder, Encoder, LabelEncoder, RacePixels, TrackEncoder
 from anylane.perception.examples import as_view
-from anylane.perception.layers import StackedConvNet
 from anylane.perception.methods import rendering_of
 from anylane.worlds.duckie.world import DuckieWorld
-from anylane.worlds.wheeled.world import WheeledWorld
+from anylane.worlds.racing.world import RacingWorld
 
 _CHUNK = 64  # frames at a time; more fall out of the CPU's cache
 
@@ -29,9 +28,12 @@ class Eyes(nn.Module):
         elif isinstance(encoder, Autoencoder):
             # A unit vector's entries are small, and PPO's initialization expects about 1.
             self._gain = math.sqrt(encoder.size) if settings.style == "tuned" else 1.0
+        elif isinstance(encoder, TrackEncoder):
+            self.sight = Sight(encoder.size, is_racing=True)
+        elif isinstance(encoder, RacePixels):
+            self.sight = Sight(encoder.size, reader=encoder.reader, is_racing=True, augment=encoder.augment)
         else:
-            own = encoder.settings
-            self.sight = Sight(encoder.size, reader=lambda frames: (StackedConvNet(own, frames), own.latent))
+            self.sight = Sight(encoder.size, reader=encoder.reader)
 
     def forward(self, representations: Tensor) -> Tensor:
         if self.sight.labels:
@@ -49,8 +51,7 @@ class CameraSensor:
         self.arrays: Mapping[str, Array] = {}
 
     @torch.no_grad()
-    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
-        assert isinstance(world, DuckieWorld)
+    def __call__(self, world: DuckieWorld | RacingWorld, envs: Array) -> Array:
         encoder, parts = self._eyes.encoder, []
         for first in range(0, len(envs), _CHUNK):
             view = encoder.method.input

@@ -72,13 +72,19 @@ class DriverFile:
     def reset(self) -> None:
         self._memory = self.new_memory()
 
-    def run(self, observation: Array, memory: Array, dt: float, wheel_speeds: tuple[float, float]) -> dict[str, Array]:
+    def run(
+        self,
+        observation: Array,
+        memory: Array,
+        dt: float | None = None,
+        wheel_speeds: tuple[float, float] | None = None,
+    ) -> dict[str, Array]:
         """All the outputs by name, for a state or a frame of any size."""
         offered = {
             self.input: area_resize(observation, self.frame_size) if self.frame_size else observation,
             "memory": memory,
-            "dt": np.array([dt], np.float32),
-            "wheel_speeds": np.array(wheel_speeds, np.float32),
+            "dt": np.array([1 / self.rate if dt is None else dt], np.float32),
+            "wheel_speeds": np.array((0, 0) if wheel_speeds is None else wheel_speeds, np.float32),
         }
         outputs = self._session.run(None, {name: offered[name] for name in self._shapes})
         return dict(zip(self._outputs, outputs, strict=True))
@@ -95,7 +101,6 @@ class DriverFile:
             raise UserError("a frame must be a uint8 array of height x width x 3, in RGB order")
         if wheel_speeds is None and "wheel_speeds" in self._shapes:
             raise UserError('this driver reads the wheel encoders; pass wheel_speeds, such as info["wheel_speeds"]')
-        sensed = 1 / self.rate if dt is None else dt, (0, 0) if wheel_speeds is None else wheel_speeds
-        outputs = self.run(observation, self._memory, *sensed)
+        outputs = self.run(observation, self._memory, dt, wheel_speeds)
         self._memory = outputs["next_memory"]
         return outputs

@@ -7,10 +7,9 @@ from anylane.control.history import tame
 from anylane.control.learners import make_controller
 from anylane.control.settings import ControlSettings
 from anylane.driver.eyes import Eyes
-from anylane.perception.encoder import LaneEncoder, make_encoder
+from anylane.perception.encoders import LaneEncoder, make_encoder
 from anylane.perception.settings import PerceptionSettings
 from anylane.worlds.wheeled.columns import LABELS
-from anylane.worlds.wheeled.drive import steering_to_duties
 
 
 class Driver(nn.Module):
@@ -24,13 +23,13 @@ class Driver(nn.Module):
         self.eval()
 
     def forward(self, observation: Tensor, memory: Tensor, *sensed: Tensor) -> tuple[Tensor, ...]:
-        """Duties, the next memory, and the estimated offset and angle if there are any."""
+        """The action, the next memory, and the estimated offset and angle if there are any."""
         encoder, history = self.encoder, self.controller.history
         seen = encoder(observation[None, encoder.top :] if self.has_camera else observation[None])
         tamed = (tame(*each)[None] for each in zip(history.senses, sensed, strict=True))
-        steering, memory = self.controller(memory[None], self.eyes(seen), *tamed)
+        outputs, memory = self.controller(memory[None], self.eyes(seen), *tamed)
         lane = [seen[0, :2] * encoder.scales[:2]] if isinstance(encoder, LaneEncoder) else []
-        return torch.cat(steering_to_duties(steering[0])), memory[0], *lane
+        return self.controller.controls.to_action(outputs)[0], memory[0], *lane
 
     def example_inputs(self) -> dict[str, Tensor]:
         history = self.controller.history

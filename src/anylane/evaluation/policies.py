@@ -9,8 +9,9 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.driver.file import DriverFile
-from anylane.worlds import WORLDS
-from anylane.worlds.base import check_actions
+from anylane.worlds import WORLDS, find_world
+from anylane.worlds.base import check_actions, check_choices
+from anylane.worlds.racing.columns import CHOICES
 from anylane.worlds.wheeled.drive import steering_to_duties
 
 Driving: TypeAlias = str | os.PathLike[str] | DriverFile | Callable[[Array], Any]
@@ -24,7 +25,7 @@ class Policy(Protocol):
         """A new episode starts in this environment."""
 
     def act(self, env: int, observation: Array, truth: Mapping[str, Array]) -> Mapping[str, Array]:
-        """`action`, as left and right duty, and `lane` if there is an estimate of it."""
+        """`action`, as a driver file gives it, and `lane` if there is an estimate of it."""
 
 
 class FilePolicy:
@@ -41,19 +42,20 @@ class FilePolicy:
         self._memories[env] = self._driver.new_memory()
 
     def act(self, env: int, observation: Array, truth: Mapping[str, Array]) -> Mapping[str, Array]:
-        outputs = self._driver.run(observation, self._memories[env], truth["dt"][env], truth["wheel_speeds"][env])
+        sensed = {name: truth[name][env] for name in ("dt", "wheel_speeds") if name in truth}
+        outputs = self._driver.run(observation, self._memories[env], **sensed)
         self._memories[env] = outputs["next_memory"]
         return outputs
 
 
 class CallablePolicy:
-    """A function from an observation to steering or to two duties. Its `reset` method, if any, starts each episode."""
+    """A function from an observation to any action of its world. Its `reset` method, if any, starts each episode."""
 
     most_envs = 1  # it may keep state of its own
     file: DriverFile | None = None
 
-    def __init__(self, function: Callable[[Array], Any]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[[Array], Any], is_racing: bool) -> None:
+        self._function, self._is_racing = function, is_racing
 
     def begin(self, env: int) -> None:
         if hasattr(self._function, "reset"):
@@ -63,16 +65,22 @@ class CallablePolicy:
         action = self._function(observation)
         if isinstance(action, tuple) and len(action) == 2 and action[1] is None:
             action = action[0]  # from Stable-Baselines3's `predict`
-        if np.size(np.array(action, object)) == 2:
+        size = np.size(np.array(action, object))
+        if self._is_racing and size == 1:
+            return {"action": np.array(CHOICES[check_choices([action], 1, len(CHOICES))[0]])}
+        if self._is_racing:
+            return {"action": check_actions([action], 1, 3)[0]}
+        if size == 2:
             return {"action": check_actions([action], 1, 2)[0]}
         return {"action": np.concatenate(steering_to_duties(check_actions([action], 1, 1)[0]))}
 
 
-def make_policy(driver: Driving) -> Policy:
+def make_policy(driver: Driving, world: str | None = None) -> Policy:
+    """A function drives in `world`, by default one of lane following."""
     if isinstance(driver, str | os.PathLike):
         driver = DriverFile(driver)
     if isinstance(driver, DriverFile):
         return FilePolicy(driver)
     if not callable(driver):
         raise UserError(f"a driver is a run folder, a driver file or a function, not {driver!r:.60}")
-    return CallablePolicy(driver)
+    return CallablePolicy(driver, find_world(world or "duckie").name == "racing")

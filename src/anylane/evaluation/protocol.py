@@ -11,13 +11,10 @@ from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range
 from anylane.common.progress import progress_bars
 from anylane.evaluation.courses import Course, held_out_keys
-from anylane.evaluation.metrics import Metrics, measure
+from anylane.evaluation.metrics import Metrics
 from anylane.evaluation.policies import Driving, make_policy
 from anylane.evaluation.rollout import Trajectory, drive
 from anylane.randomization.settings import Layers
-from anylane.worlds import EPISODE_STEPS
-
-_OFFICIAL_SIZE = (240, 320)  # it aliases when it draws at 120 x 160
 
 
 @dataclass(frozen=True)
@@ -61,12 +58,11 @@ def evaluate(
     check_range("episodes", episodes, 1, 10**6)
     check_range("seed", seed, 0, 2**63)
     check_range("batch", batch, 1, 4096)
-    policy, keys = make_policy(driver), held_out_keys(seed, episodes)
+    policy, keys = make_policy(driver, world), held_out_keys(seed, episodes)
     where: dict[str, Any] = {"world": world, "on": on, "map": map, "town_seed": town_seed}
     course = Course.of(policy.file, randomization=randomization, observation=observation, size=size, **where)
     course.check_episodes(episodes)
-    # A function expects the frames of `anylane/Duckie-v0`; a driver file takes any size.
-    usual_size = _OFFICIAL_SIZE if course.is_official and policy.file else (120, 160)
+    usual_size = course.usual_size(policy.file is not None)
 
     done: list[Trajectory] = []
     maps = course.by_map()
@@ -87,11 +83,10 @@ def evaluate(
         on="official" if course.is_official else "own",
         randomization=str(course.ranges),
         seed=int(seed),
-        summary=measure(done, EPISODE_STEPS),
+        summary=course.measure(done),
         endings=dict(Counter(trajectory.ending for trajectory in done).most_common()),
-        maps={name: measure(done[index :: len(maps)], EPISODE_STEPS) for index, name in enumerate(names)},
+        maps={name: course.measure(done[index :: len(maps)]) for index, name in enumerate(names)},
         episodes=[
-            {"map": names[each.number % len(maps)], "ending": each.ending, **measure([each], EPISODE_STEPS)}
-            for each in done
+            {"map": names[each.number % len(maps)], "ending": each.ending, **course.measure([each])} for each in done
         ],
     )

@@ -23,13 +23,19 @@ class Trajectory:
     ending: str = "running"
     rows: list[tuple[float, ...]] = field(default_factory=list)
     """Offset, angle, speed and reward after each step that the robot survived."""
+    score: float = 0
+    """All its rewards."""
+    steps: int = 0
+    completion: float = 0
+    """A share."""
 
 
 def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = None) -> Iterator[Trajectory]:
     """Yields episodes as they end. A free environment takes the next key, so the batch size changes no result."""
     waiting = iter(range(len(keys)))
     running: dict[int, Trajectory] = {}
-    actions = np.zeros((world.num_envs, *world.action_space.shape))
+    actions = np.zeros((world.num_envs, *(world.action_space.shape or ())))
+    wanted = "two finite duties" if actions.shape[1] == 2 else "finite steer, gas and brake"
 
     def start_next(env: int) -> None:
         if (number := next(waiting, None)) is not None:
@@ -48,7 +54,7 @@ def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = Non
             outputs = policy.act(env, observation, truth)
             action = outputs["action"]
             if action.shape != actions.shape[1:] or not np.isfinite(action).all():
-                raise UserError(f"the driver returned the action {action.tolist()}; it must be two finite duties")
+                raise UserError(f"the driver returned the action {action.tolist()}; it must be {wanted}")
             actions[env] = action
             if watch:
                 watch(env, observation, outputs, truth)
@@ -56,9 +62,11 @@ def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = Non
         truth = world.truth()
         rows = np.column_stack([*(truth[name] for name in _RECORDED), reward]).tolist()
         for env in envs.tolist():
+            running[env].score += rows[env][-1]
             if not terminated[env]:
                 running[env].rows.append(rows[env])
             if terminated[env] or truncated[env]:
-                running[env].ending = truth["ending"][env] if terminated[env] else "completed"
+                running[env].ending = truth["ending"][env] if terminated[env] else world.time_out
+                running[env].steps, running[env].completion = world.steps[env].item(), world.completion()[env].item()
                 yield running.pop(env)
                 start_next(env)

@@ -1,1 +1,1 @@
-"""What trainers share: the form of a resumable one, deep Q-learning and an optimizer."""
+"""What trainers share: the form of a resumable one, deep Q-learning, an optimizer and an augmentation."""

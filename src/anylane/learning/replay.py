@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anylane.common.compiled import Array
+from anylane.common.memory import check_fits
 
 # What came after a row's observation. A time-out's last observation has a row without an action.
 _WENT_ON, _FAILED, _NOTHING = range(3)
@@ -22,9 +23,14 @@ class Transitions(NamedTuple):
 class Replay:
     """A ring for each environment, in which a step's outcome is simply the next row."""
 
-    def __init__(self, capacity: int, example: Array, most_steps: int) -> None:
-        """`example` is an observation of each environment. A transition spans up to `most_steps`."""
-        self._rows, self._steps = max(capacity // len(example), most_steps + 2), most_steps
+    def __init__(self, capacity: int, example: Array, most_steps: int, frames: int = 1) -> None:
+        """`example` has a flat observation of each environment. A transition spans up to `most_steps`.
+
+        Samples have the last `frames` observations, the newest first. An episode's first stands for those before it.
+        """
+        self._rows, self._steps = max(capacity // len(example), most_steps + frames + 1), most_steps
+        self._frames = frames
+        check_fits(self._rows * example.nbytes, f"a replay of {capacity:,} steps", "lower --control.replay")
         shape = (len(example), self._rows)
         self._observations = np.zeros((*shape, *example.shape[1:]), example.dtype)
         self._actions, self._rewards = np.zeros(shape, np.int16), np.zeros(shape, np.float32)
@@ -45,23 +51,34 @@ class Replay:
     def sample(self, rng: np.random.Generator, count: int, discount: float) -> Transitions:
         """A few less than `count`, since rows without an action are dropped. Needs more than `most_steps` rows."""
         envs = rng.integers(len(self._written), size=count)
-        firsts = rng.integers(np.maximum(self._written[envs] - self._rows, 0), self._written[envs] - self._steps)
+        written = self._written[envs]
+        oldest = np.where(written > self._rows, written - self._rows + self._frames - 1, 0)
+        firsts = rng.integers(oldest, written - self._steps)
         has_action = self._outcomes[envs, firsts % self._rows] != _NOTHING
         if not has_action.any():
             return self.sample(rng, count, discount)
-        envs, rows = envs[has_action], (firsts[has_action, None] + np.arange(self._steps + 1)) % self._rows
+        envs, firsts = envs[has_action], firsts[has_action]
+        rows = (firsts[:, None] + np.arange(self._steps + 1)) % self._rows
         outcomes = self._outcomes[envs[:, None], rows]
         is_last = (outcomes[:, :-1] == _FAILED) | (outcomes[:, 1:] == _NOTHING)
         is_last[:, -1] = True
         last, each = is_last.argmax(axis=1), np.arange(len(envs))
         returns = np.cumsum(self._rewards[envs[:, None], rows[:, :-1]] * discount ** np.arange(self._steps), axis=1)
         return Transitions(
-            self._observations[envs, rows[:, 0]],
+            self._stacks(envs, firsts),
             self._actions[envs, rows[:, 0]].astype(np.int64),
             returns[each, last].astype(np.float32),
-            self._observations[envs, rows[each, last + 1]],
+            self._stacks(envs, firsts + last + 1),
             np.where(outcomes[each, last] == _FAILED, 0, discount ** (last + 1)).astype(np.float32),
         )
+
+    def _stacks(self, envs: Array, newest: Array) -> Array:
+        """`newest` counts all the rows that were ever written."""
+        numbers = [newest]
+        for _ in range(self._frames - 1):
+            went_on = (numbers[-1] > 0) & (self._outcomes[envs, (numbers[-1] - 1) % self._rows] == _WENT_ON)
+            numbers.append(numbers[-1] - went_on)
+        return self._observations[envs[:, None], np.column_stack(numbers) % self._rows].reshape(len(envs), -1)
 
     def _write(self, envs: Array, observations: Array) -> tuple[Array, Array]:
         place = envs, self._written[envs] % self._rows

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import affine_grid, conv2d, grid_sample, pad
+from torch.nn.functional import affine_grid, grid_sample
 
 from anylane.common.compiled import Array
 from anylane.datasets.scenes import Batch
+from anylane.learning.augmentation import random_convolution
 from anylane.perception.methods import Method, View, rendering_of
 
 _JITTER, _HUE_JITTER = 0.4, 0.05  # share of brightness, contrast and saturation; turns
@@ -34,17 +35,6 @@ def make_examples(method: Method, batch: Batch, real: Array | None, device: torc
 def as_view(view: View, rendered: Array, device: torch.device) -> Tensor:
     frames = torch.from_numpy(rendered).to(device)
     return random_convolution(frames) if view == "augmented" else frames
-
-
-def random_convolution(frames: Tensor) -> Tensor:
-    """A 3 x 3 kernel of its own for each frame, whose result is stretched over all levels."""
-    count, height, width, _ = frames.shape
-    planes = pad(frames.float().permute(0, 3, 1, 2).reshape(1, -1, height, width), (1, 1, 1, 1), "replicate")
-    kernels = torch.randn(3 * count, 3, 3, 3, device=frames.device)
-    mixed = conv2d(planes, kernels, groups=count).view(count, -1)
-    low, high = mixed.amin(dim=1, keepdim=True), mixed.amax(dim=1, keepdim=True)
-    stretched = (mixed - low) / (high - low).clamp(min=1e-3) * 255
-    return stretched.view(count, 3, height, width).permute(0, 2, 3, 1).contiguous()
 
 
 def resized_crops(frames: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch.nn.functional import interpolate
 
 from anylane.common.compiled import Array
 from anylane.datasets.scenes import Scenes
-from anylane.perception.encoder import Autoencoder, Encoder
+from anylane.perception.encoders import Autoencoder, Encoder
 from anylane.perception.examples import make_examples
 from anylane.perception.losses import divergence
 from anylane.perception.methods import rendering_of

@@ -28,10 +28,13 @@ def scale_pixels(crops: Tensor, settings: PerceptionSettings) -> Tensor:
 class ConvNet(nn.Sequential):
     """In the thesis's style, table 5 of Béres (2021)."""
 
-    def __init__(self, settings: PerceptionSettings, outputs: int, frames: int = 1, may_norm: bool = True) -> None:
-        is_tuned, (height, width) = settings.style == "tuned", settings.crop_size
+    def __init__(
+        self, settings: PerceptionSettings, outputs: int, planes: int = 3, may_norm: bool = True, rows: int = 0
+    ) -> None:
+        """`rows` is the input's height, where that is not the crop's."""
+        is_tuned, height, width = settings.style == "tuned", rows or settings.crop_size[0], settings.crop_size[1]
         layers: list[nn.Module] = []
-        for index, (before, after) in enumerate(pairwise((3 * frames, *settings.channels))):
+        for index, (before, after) in enumerate(pairwise((planes, *settings.channels))):
             kernel, norm = 4 if is_tuned and not index else 3, [nn.BatchNorm2d(after)] * (is_tuned and may_norm)
             layers += [nn.Conv2d(before, after, kernel, 2, 1, bias=not norm), *norm, nn.ReLU(inplace=True)]
             height, width = ((side + 2 - kernel) // 2 + 1 for side in (height, width))
@@ -45,12 +48,13 @@ class ConvNet(nn.Sequential):
         return super().forward(pixels.permute(0, 3, 1, 2)).float()
 
 
-class StackedConvNet(nn.Module):
-    """For a controller that learns from pixels. Batch statistics would differ between PPO's acting and learning."""
+class Stacked(nn.Module):
+    """Hands a network flattened frames as the planes of one picture."""
 
-    def __init__(self, settings: PerceptionSettings, frames: int) -> None:
+    def __init__(self, layers: nn.Module, shape: tuple[int, ...]) -> None:
+        """`shape` is frames, height, width and channels."""
         super().__init__()
-        self._shape, self.layers = (frames, *settings.crop_size, 3), ConvNet(settings, settings.latent, frames, False)
+        self._shape, self.layers = shape, layers
 
     def forward(self, flat: Tensor) -> Tensor:
         return self.layers(flat.unflatten(1, self._shape).permute(0, 2, 3, 1, 4).flatten(3))

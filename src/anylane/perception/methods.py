@@ -1,4 +1,4 @@
-"""The ways of learning to see: ours, and those of table 1 of Béres (2021)."""
+"""The ways of learning to see: ours, those of table 1 of Béres (2021), and the pixels of Bayram (2023)."""
 
 from typing import Literal, NamedTuple
 
@@ -15,6 +15,8 @@ class Method(NamedTuple):
     invariance: View | None = None
     """Should give the same representation as the input."""
     mixes_real: bool = False
+    is_racing: bool = False
+    """It is for the Racing world, and for no other."""
 
     @property
     def is_supervised(self) -> bool:
@@ -50,6 +52,9 @@ METHODS = {
     "dvae-seg": Method("variational", "randomized", "segmented"),
     "dvae-aug": Method("variational", "augmented", "canonical"),
     "ideal": Method("none", "state"),
+    "racing": Method("absolute", "randomized", is_racing=True),
+    "grey": Method("none", "randomized", is_racing=True),
+    "colour": Method("none", "randomized", is_racing=True),
 }
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from anylane.common.errors import match_name
 from anylane.common.models import Model
@@ -18,7 +18,7 @@ class PerceptionSettings(Model):
     """A small convolutional network, and how it learns to see."""
 
     method: str = "duckie"
-    """What it is shown and what it must give, by the name of a recipe; or ideal, for the true state."""
+    """What it is shown and must give: a recipe's name, ideal for the state, or grey or colour for Racing's pixels."""
     style: Literal["tuned", "thesis"] = "tuned"
     """Tuned discounts the light, normalizes batches, decodes sketches and schedules the learning rate."""
     frames: int = Field(460_000, ge=1)
@@ -31,8 +31,8 @@ class PerceptionSettings(Model):
     """What a supervised method estimates besides offset and angle."""
     latent: int = Field(32, ge=2, le=1024)
     """Dimensions of an autoencoder's code, or of the features that a controller makes of pixels."""
-    frame_size: Annotated[tuple[_Side, _Side], AfterValidator(check_camera_shape)] = (48, 64)
-    """Height and width of the driver's frame, as 3 to 4. The network sees its lower two thirds."""
+    frame_size: tuple[_Side, _Side] = (48, 64)
+    """Height and width of the driver's frame: square in Racing, or else as 3 to 4, with the top third unseen."""
     channels: tuple[_Width, ...] = Field((16, 32, 64, 64), min_length=1, max_length=8)
     """Of the convolutions, each of which halves the frame."""
     hidden: tuple[_Width, ...] = Field((128, 128), max_length=8)
@@ -49,11 +49,20 @@ class PerceptionSettings(Model):
     @property
     def top(self) -> int:
         """Rows to crop, which show only the room."""
-        return self.frame_size[0] // 3
+        return 0 if METHODS[self.method].is_racing else self.frame_size[0] // 3
 
     @property
     def crop_size(self) -> tuple[int, int]:
         return self.frame_size[0] - self.top, self.frame_size[1]
+
+    @field_validator("frame_size")
+    @classmethod
+    def _has_the_views_shape(cls, size: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
+        if not METHODS[info.data.get("method", "duckie")].is_racing:
+            return check_camera_shape(size)
+        if size[0] != size[1] or not 36 <= size[0] <= 96:
+            raise ValueError(f"{size[0]} x {size[1]} is not the view's shape; use a square with a side of 36 to 96")
+        return size
 
     @field_validator("method", mode="before")
     @classmethod

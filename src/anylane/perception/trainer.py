@@ -7,7 +7,7 @@ import torch
 from anylane.common.compiled import Array
 from anylane.datasets.scenes import Scenes
 from anylane.learning.trainer import Trainer
-from anylane.perception.encoder import Encoder, Measures, make_encoder
+from anylane.perception.encoders import Encoder, Measures, make_encoder
 from anylane.perception.examples import Examples, make_examples
 from anylane.perception.methods import rendering_of
 from anylane.perception.settings import PerceptionSettings

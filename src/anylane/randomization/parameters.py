@@ -27,6 +27,8 @@ class Parameter:
     """Values of other parameters under which this one has an effect, where their nominal values hide it."""
     is_optional: bool = False
     """Its group leaves it nominal, so that it varies only where it is named."""
+    schemes: Mapping[str, Distribution] = field(default_factory=dict)
+    """Its range in each of the world's named randomizations that varies it."""
 
     def __post_init__(self) -> None:
         self.check(self.default)

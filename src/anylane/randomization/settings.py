@@ -60,8 +60,10 @@ class Randomization:
                 result = Randomization(self.parameters)
             elif word in GROUP_WORDS:
                 result = replace(result, groups=result.groups.union(GROUP_WORDS[word]))
+            elif word in (schemes := self._schemes()):
+                result = result._under(word)
             else:
-                source, mapping = _load(layer)
+                source, mapping = _load(layer, schemes)
                 with within(source):
                     result = result._with(mapping)
         return result
@@ -101,8 +103,27 @@ class Randomization:
 
     def __str__(self) -> str:
         word = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))
+        words, changes = [word], self.changes()
+        for scheme in self._schemes():
+            if (own := Randomization(self.parameters)._under(scheme).overrides).items() <= changes.items():
+                words = [*words * bool(self.groups), scheme]
+                changes = {name: value for name, value in changes.items() if name not in own}
         strength = [f"strength={self.strength:g}"] * (self.strength != 1)
-        return ", ".join([word, *strength, *(f"{name}={value}" for name, value in self.changes().items())])
+        return ", ".join([*words, *strength, *(f"{name}={value}" for name, value in changes.items())])
+
+    def _schemes(self) -> list[str]:
+        return sorted({name for parameter in self.parameters for name in parameter.schemes})
+
+    def _under(self, scheme: str) -> "Randomization":
+        """A scheme stands for the whole of its group: what it does not vary there is nominal."""
+        groups = {parameter.group for parameter in self.parameters if scheme in parameter.schemes}
+        kept = {
+            p.name: self.overrides[p.name]
+            for p in self.parameters
+            if p.name in self.overrides and p.group not in groups
+        }
+        own = {p.name: p.schemes[scheme] for p in self.parameters if scheme in p.schemes}
+        return replace(self, groups=self.groups - groups, overrides=kept | own)
 
     def _with(self, mapping: object) -> "Randomization":
         declared = {parameter.name: parameter for parameter in self.parameters}
@@ -120,7 +141,7 @@ class Randomization:
         return Randomization(self.parameters, groups, strength, overrides)
 
 
-def _load(layer: object) -> tuple[object, object]:
+def _load(layer: object, schemes: Sequence[str]) -> tuple[object, object]:
     """What to call a layer in an error, and its `name: value` pairs."""
     if isinstance(layer, Mapping):
         return "randomization", layer
@@ -136,7 +157,7 @@ def _load(layer: object) -> tuple[object, object]:
             raise UserError(f"{layer!r} names several things; repeat --randomization, or pass a list in Python")
         if not path.suffix and len(path.parts) <= 1:
             with within("neither a file nor a group"):
-                match_name(layer, GROUP_WORDS, "randomization")
+                match_name(layer, [*GROUP_WORDS, *schemes], "randomization")
     content = read_yaml(path)
     if isinstance(content, dict) and "randomization" in content and (len(content) == 1 or "format_version" in content):
         return path, content["randomization"]  # a run's config.yaml

@@ -12,7 +12,7 @@ from anylane.driver.file import DriverFile
 from anylane.evaluation.courses import HELD_OUT_TOWNS, held_out_keys
 from anylane.evaluation.policies import FilePolicy
 from anylane.evaluation.rollout import drive
-from anylane.perception.encoder import Encoder, LaneEncoder
+from anylane.perception.encoders import Encoder, LaneEncoder
 from anylane.randomization.settings import Layers
 from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import draw_estimate

@@ -14,6 +14,7 @@ _UNITS = {
     "_cm": " (cm)",
     "_deg": " (°)",
     "_m_s": " (m/s)",
+    "_units_s": " (units/s)",
     "_pct": " (%)",
     "distance_m": "distance (m)",
     "_per_m": " (1/m)",

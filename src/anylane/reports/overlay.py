@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw
 
 from anylane.common.compiled import Array, Record
 from anylane.worlds.duckie.render.camera import make_camera, project
-from anylane.worlds.duckie.render.shading import add_scaled, dot
+from anylane.worlds.shading import add_scaled, dot
 from anylane.worlds.wheeled.columns import LOOKAHEAD
 
-_ESTIMATE, _STEERING, _OUTLINE = (0, 255, 200), (255, 120, 255), (0, 0, 0)
+ESTIMATE, _STEERING, OUTLINE = (0, 255, 200), (255, 120, 255), (0, 0, 0)
 _AT_ORIGIN = SimpleNamespace(view_x=0.0, view_z=0.0, view_heading=0.0)
 
 
@@ -21,12 +21,12 @@ def draw_estimate(frame: Array, lane: Array | None, camera: Record, duties: Arra
     canvas, (height, width) = ImageDraw.Draw(picture), frame.shape[:2]
     if lane is not None:
         points = _to_pixels(_centre_line(lane), camera, height, width)
-        canvas.line(points, _ESTIMATE, width=max(2, width // 130), joint="curve")
+        canvas.line(points, ESTIMATE, width=max(2, width // 130), joint="curve")
         for point in points:
-            canvas.circle(point, width / 90, _ESTIMATE, _OUTLINE)
+            canvas.circle(point, width / 90, ESTIMATE, OUTLINE)
         text = f"{100 * lane[0]:+.1f} cm  {math.degrees(lane[1]):+.0f}°"
-        canvas.rectangle((0, 0, 0.34 * width, 0.06 * width), _OUTLINE)
-        canvas.text((3, 1), text, _ESTIMATE, font_size=round(0.045 * width))
+        canvas.rectangle((0, 0, 0.34 * width, 0.06 * width), OUTLINE)
+        canvas.text((3, 1), text, ESTIMATE, font_size=round(0.045 * width))
     if duties is not None:
         middle, bottom = width / 2, height - 6
         canvas.line([(middle, bottom), (middle + middle * float(duties[0] - duties[1]) / 1.4, bottom)], _STEERING, 6)

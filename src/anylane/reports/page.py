@@ -39,6 +39,10 @@ def camera_parts(
     }
 
 
+def _names(points: Sequence[Mapping[str, float]]) -> list[str]:
+    return list(dict.fromkeys(name for point in points for name in point))
+
+
 def run_page(
     title: str,
     results: Mapping[str, Evaluation],
@@ -58,7 +62,7 @@ def run_page(
         results={in_words(name): result for name, result in results.items()},
         metric_rows=table_rows([result.summary for result in results.values()]),
         curves={
-            stage: {name: curve_plot(points, name) for name in list(points[0])[1:] if ":" not in name}
+            stage: {name: curve_plot(points, name) for name in _names(points)[1:] if ":" not in name}
             for stage, points in curves.items()
         },
         ranges={each.name: range_plot(curves["control"], each, randomization.span(each)) for each in adapted},

@@ -35,7 +35,8 @@ def styles() -> Iterator[Style]:
 
 
 def curve_plot(points: Sequence[Mapping[str, float]], name: str) -> str:
-    """One curve, against the first entry of the points."""
+    """One curve, against the first entry of the points that have it."""
+    points = [point for point in points if name in point]
     amount, axes = next(iter(points[0])), _new_axes(top=0.88)
     axes.plot([point[amount] for point in points], [point[name] for point in points], color=_GREEN, linewidth=1.4)
     axes.set_title(in_words(name), loc="left", fontsize=11)

@@ -13,7 +13,6 @@ from anylane.common.files import new_folder, write_atomically
 from anylane.randomization.settings import Layers, Randomization
 from anylane.reports.media import encode_picture, encode_video, grid
 from anylane.worlds import find_world
-from anylane.worlds.base import World
 from anylane.worlds.environments import Episodes
 
 _COLUMNS, _ROWS, _SIZE = 6, 4, (180, 240)
@@ -56,12 +55,5 @@ def _drive(episodes: Episodes) -> Iterator[Array]:
     world = episodes.world
     for _ in range(_VIDEO_SECONDS * world.rate):
         yield grid(world.render(world.all, world.renderings[0]), _COLUMNS)
-        _, terminated, truncated = world.step(world.all, _steer_by_truth(world))
+        _, terminated, truncated = world.step(world.all, world.fair_actions())
         episodes.begin(np.flatnonzero(terminated | truncated))
-
-
-def _steer_by_truth(world: World) -> Array:
-    """Aim at a look-ahead point, and damp the turn."""
-    truth = world.truth()
-    forward, right = truth["lookahead"][:, 2].T
-    return 0.75 * np.arctan2(right, forward) + 0.1 * truth["turn_rate"]

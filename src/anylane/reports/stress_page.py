@@ -3,7 +3,7 @@
 from anylane.reports.html import picture_url, render
 from anylane.reports.plots import sweep_plot
 from anylane.sweeps.result import COLUMNS, Stress, span_text
-from anylane.sweeps.search import FAILING_SHARE, STEPS, Point
+from anylane.sweeps.search import FAILING_SHARE, Point
 
 
 def stress_page(result: Stress) -> str:
@@ -18,7 +18,7 @@ def stress_page(result: Stress) -> str:
         finding=result.finding,
         caveat=result.caveat,
         setup=result.setup,
-        steps=STEPS,
+        steps=result.setup.steps,
         failing_share=FAILING_SHARE,
         has_training=result.trained is not None,
         columns=COLUMNS,

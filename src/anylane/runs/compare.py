@@ -31,6 +31,8 @@ def compare(
     if not 1 <= len(files) <= _MOST_DRIVERS:
         raise UserError(f"give 1 to {_MOST_DRIVERS} runs or driver files, not {len(files)}")
     opened = [DriverFile(each) for each in files]
+    if racing := [each.path for each in opened if each.world == "racing"]:
+        raise UserError(f"{racing[0]} races, and these plots are of lane following; use `anylane evaluate` or a study")
     world = world or ("duckie" if len({each.world for each in opened}) > 1 else None)
     courses = [Course.of(each, world=world, map=map, randomization=randomization) for each in opened]
     behaviours = {

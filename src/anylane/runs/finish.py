@@ -17,11 +17,15 @@ from anylane.randomization.settings import Layers
 from anylane.reports.behaviour import behaviour_plots
 from anylane.reports.drive import film_drive, sample_estimates
 from anylane.reports.page import SHEETS, camera_parts, run_page
+from anylane.reports.race import film_race, sample_race_estimates
 from anylane.runs.folder import Run
+from anylane.worlds.racing.parameters import GYMNASIUM
+from anylane.worlds.racing.world import RacingWorld
 from anylane.worlds.wheeled.world import WheeledWorld
 
 # The same for every run, whatever it trained under
-CONDITIONS: dict[str, Layers] = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
+_LANE_CONDITIONS: dict[str, Layers] = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
+_RACE_CONDITIONS: dict[str, Layers] = {"nominal": "none", "random_colours": GYMNASIUM, "randomized": "all"}
 
 
 class _Stoppable(DriverFile):
@@ -37,8 +41,10 @@ class _Stoppable(DriverFile):
 
 def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     recipe, driver = run.recipe, run.load_driver()
-    bar = bars.add_task("Testing, reporting", total=len(CONDITIONS) + 3)
-    export(driver, run.driver_file, recipe.world, WheeledWorld.rate)
+    is_racing = recipe.world == "racing"
+    conditions = _RACE_CONDITIONS if is_racing else _LANE_CONDITIONS
+    bar = bars.add_task("Testing, reporting", total=len(conditions) + 3)
+    export(driver, run.driver_file, recipe.world, (RacingWorld if is_racing else WheeledWorld).rate)
     file = _Stoppable(run)
     bars.advance(bar)
 
@@ -47,7 +53,7 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
         showing = pool.submit(_show, run, driver, file)
         scoring = {
             name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)
-            for name, randomization in CONDITIONS.items()
+            for name, randomization in conditions.items()
         }
         jobs: list[Future[Any]] = [showing, *scoring.values()]
         try:
@@ -76,8 +82,9 @@ def _show(run: Run, driver: Driver, file: DriverFile) -> dict[str, Any]:
     """A video and what the camera sees, or without a camera, plots of a drive."""
     if not driver.has_camera:
         return behaviour_plots({"": study_behaviour(file, Course.of(file), seed=0)})
-    video = film_drive(file, driver.encoder, episodes=min(run.recipe.episodes, 4))
+    film, sample = (film_race, sample_race_estimates) if file.world == "racing" else (film_drive, sample_estimates)
+    video = film(file, driver.encoder, episodes=min(run.recipe.episodes, 4))
     write_atomically(run.video_file, video)
     sheets = {name: run.sheet_file(name).read_bytes() for name in SHEETS if run.sheet_file(name).exists()}
-    samples = sample_estimates(driver.encoder, run.recipe.ranges)
+    samples = sample(driver.encoder, run.recipe.ranges)
     return camera_parts(samples, run.validation, sheets, driver.encoder.method.views, video)

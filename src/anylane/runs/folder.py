@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from anylane.common.errors import UserError, within
-from anylane.common.files import read_yaml, write_atomically
+from anylane.common.files import read_yaml, replacing, write_atomically
 from anylane.driver.file import FILE_NAME
 from anylane.runs.recipes import Recipe
 
@@ -106,7 +107,7 @@ class Run(os.PathLike[str]):
 
     def write_weights(self, stage: str, part: "nn.Module") -> None:
         """Which marks the stage as finished."""
-        write_atomically(self.weights_file(stage), serialize(part.state_dict()))
+        write_tensors(self.weights_file(stage), part.state_dict())
 
     def write_recipe(self, recipe: Recipe) -> None:
         text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
@@ -119,7 +120,19 @@ class Run(os.PathLike[str]):
         write_atomically(self.metrics_file, json.dumps(metrics, indent=1, ensure_ascii=False))
 
 
-def serialize(tensors: Mapping[str, "Tensor"], metadata: dict[str, str] | None = None) -> bytes:
-    from safetensors.torch import save
+def write_tensors(path: Path, tensors: Mapping[str, "Tensor"], metadata: dict[str, str] | None = None) -> None:
+    """Atomically, and without a copy in memory, for which a full replay leaves no room."""
+    from safetensors import SafetensorError
+    from safetensors.torch import save_file
 
-    return save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)
+    # The library writes a private file of its own beside the one that it is given, which a kill would leave behind.
+    scratch = path.with_name(f".{path.stem}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir()
+    with replacing(path) as partial:
+        try:
+            save_file({name: each.cpu().contiguous() for name, each in tensors.items()}, scratch / path.name, metadata)
+        except SafetensorError as error:
+            raise OSError(f"cannot write {path}: {error}") from None
+        (scratch / path.name).replace(partial).chmod(scratch.stat().st_mode & 0o666)
+        scratch.rmdir()

@@ -1,4 +1,4 @@
-"""What choosing a learner changes of a recipe's controller, whose own settings are for PPO."""
+"""What choosing a learner changes of a recipe's controller, whose settings are for its own learner."""
 
 from typing import Any
 
@@ -21,9 +21,13 @@ _SIZES = ("steps", "envs", "rollout", "batch", "episode_steps")
 
 def learner_settings(learner: LearnerName, before: ControlSettings, is_smoke: bool) -> dict[str, Any]:
     """Where every step is rendered, or in a smoke test, no size grows."""
+    if learner == before.learner:
+        return {}
     settings = {"learner": learner} | _SETTINGS.get(learner, {})
     if learner not in ACTOR_CRITICS:
         settings |= {"privileged": False, "optimizer": "usual"}
+    if learner not in ("ppo", "a2c"):
+        settings["mirrored"] = False
     if is_smoke or before.sensor == "camera":
         settings |= {name: min(settings[name], getattr(before, name)) for name in _SIZES if name in settings}
     return settings | ({"envs": max(settings["envs"], FEWEST_FOR_SEARCH)} if learner in SEARCHES else {})

@@ -16,14 +16,17 @@ def linearize(run: str | os.PathLike[str], *, out: str | os.PathLike[str] | None
     from anylane.control.learners.imitation import LinearFit
     from anylane.runs.finish import finish
     from anylane.runs.stage import one_thread
-    from anylane.runs.trainers import steering_task
+    from anylane.runs.trainers import practice_task
 
     source = Run.existing(run)
     recipe, teacher = source.recipe, source.load_driver().controller
     if METHODS[recipe.perception.method].gives_pixels:
         raise UserError(f"{recipe.perception.method} steers by pixels, which no few gains could stand for")
+    if recipe.world == "racing":
+        raise UserError("the linear controller only steers, so it cannot race")
     sizes = {"envs": _ENVS, "episode_steps": _EPISODE_STEPS, "steps": _ROUNDS * _ENVS * _EPISODE_STEPS}
     own = {"learner": "linear", "privileged": False, "optimizer": "usual", "sampler": "uniform", "test_episodes": 0}
+    own |= {"mirrored": False, "staggered": False}
     # A combined run's controller never met its encoder, and the labels are all that it needs.
     sensor = "ideal" if recipe.combined and METHODS[recipe.perception.method].gives_labels else recipe.control.sensor
     control = recipe.control.model_copy(update=sizes | own | {"sensor": sensor})
@@ -31,7 +34,7 @@ def linearize(run: str | os.PathLike[str], *, out: str | os.PathLike[str] | None
 
     fitted = Run(new_folder(out, "linear"))
     with locked(fitted.folder), progress_bars(progress) as bars:
-        with one_thread(), steering_task(recipe, source, "cpu") as task:
+        with one_thread(), practice_task(recipe, source, "cpu") as task:
             fit = LinearFit(task, recipe.seed, teacher)
             fitted.write_curve(
                 "control", [fit.train_round(number) for number in bars.track(range(fit.rounds), description="Fitting")]

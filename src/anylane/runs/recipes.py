@@ -47,7 +47,7 @@ class Recipe(Model):
     def title(self) -> str:
         if self.fitted_to:
             return f"a linear fit of {self.fitted_to}"
-        is_usual = self.control.learner in ("ppo", self.recipe)
+        is_usual = self.control.learner in ("ppo", *self.recipe.split("-"))
         own = f"{self.recipe}{'' if is_usual else f' with {self.control.learner}'}, seed {self.seed}"
         return " with the controller of ".join(self.combined or [own])
 
@@ -74,13 +74,46 @@ class Recipe(Model):
     def check(self) -> None:
         """Refuse sections that do not fit each other, and settings that would do nothing."""
         self.ranges.check_effect()
+        self.control.check()
+        name, control = self.perception.method, self.control
+        if METHODS[name].is_racing != (self.world == "racing"):
+            raise UserError(f"the perception.method {name} is not for the {self.world} world")
+        if self.world == "racing":
+            self._check_racing()
+        else:
+            self._check_lane_following()
+        if control.temperature and not METHODS[name].target:
+            raise UserError(f"{name} has no latents to sample, so control.temperature would have no effect")
+        if self.on == "official" and (control.sampler != "uniform" or control.learner in SEARCHES):
+            raise UserError("adaptive ranges and the tuning of gains need our own simulator")
+        if control.sampler != "uniform":
+            make_sampler(control.sampler, self.for_stage("control").ranges, 1)
+
+    def _check_racing(self) -> None:
         if self.on == "official":
-            from anylane.bridges.duckietown import check_official  # loads Numba, which --help must not wait for
+            from anylane.bridges.car_racing import check_official_race  # loads Numba, which --help must not wait for
+
+            check_official_race(self.ranges)
+        name, control = self.perception.method, self.control
+        if control.learner in SEARCHES:
+            raise UserError(f"{control.learner} only steers, so it cannot race")
+        needed: dict[str, object] = {"history": "stack", "labels": None, "mirrored": False}
+        if METHODS[name].gives_pixels:
+            needed |= {"learner": "dqn", "sensor": "camera", "actions": 0}
+        else:
+            needed["svea"] = False
+        if key := next((key for key, value in needed.items() if getattr(control, key) != value), None):
+            raise UserError(f"with the perception.method {name}, control.{key} must be {needed[key]}")
+
+    def _check_lane_following(self) -> None:
+        if self.on == "official":
+            from anylane.bridges.duckietown import check_official
 
             check_official(self.ranges)
         name, control = self.perception.method, self.control
         method = METHODS[name]
-        control.check()
+        if control.repeat > 1 or control.svea:
+            raise UserError("control.repeat and control.svea are for the racing world")
         if self.world == "lane" and self.has_camera:
             raise UserError(f"the lane world draws no frames for {name}; its perception.method is ideal")
         if control.sensor == "camera" and not self.has_camera:
@@ -90,22 +123,17 @@ class Recipe(Model):
                 "labels": control.labels,
                 "sensor": control.sensor != "camera",
                 "history": control.history == "terms",
+                "mirrored": control.mirrored,
             }
             if key := next(filter(needs.get, needs), None):
                 what = control.learner if control.learner in ("pid", "pursuit") else f"this control.{key}"
                 raise UserError(f"{name} estimates no labels, which {what} needs")
         if control.sensor == "simulated" and (control.labels or self.perception.labels) != "lookahead":
             raise UserError("the simulated sensor needs control.labels lookahead; otherwise use another control.sensor")
-        if control.temperature and not method.target:
-            raise UserError(f"{name} has no latents to sample, so control.temperature would have no effect")
         if method.gives_pixels and control.history not in ("stack", "encoders"):
             raise UserError(f"{name} sees pixels, so its control.history must be stack or encoders")
         if method.gives_pixels and control.learner not in ACTOR_CRITICS:
             raise UserError(f"{name} sees pixels, which only these learn from: {', '.join(ACTOR_CRITICS)}")
-        if self.on == "official" and (control.sampler != "uniform" or control.learner in SEARCHES):
-            raise UserError("adaptive ranges and the tuning of gains need our own simulator")
-        if control.sampler != "uniform":
-            make_sampler(control.sampler, self.for_stage("control").ranges, 1)
 
     def for_stage(self, stage: str) -> "Recipe":
         """Without all that this stage does not depend on, so that recipes which train it alike are equal."""

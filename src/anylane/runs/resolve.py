@@ -53,6 +53,8 @@ def resolve(
 
 def _sized(name: str, preset: str, learner: LearnerName) -> Recipe:
     built_in = RECIPES[name]
+    if preset not in built_in.presets:
+        raise UserError(f"{name} has no {preset} preset; choose from {', '.join(built_in.presets)}")
     bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})
     recipe = bare.changed(built_in.settings).changed(built_in.presets[preset])
     return recipe.changed({"control": learner_settings(learner, recipe.control, preset == "smoke")})
@@ -61,7 +63,7 @@ def _sized(name: str, preset: str, learner: LearnerName) -> Recipe:
 def _check_used(recipe: Recipe, before: Recipe) -> None:
     """Refuse a setting that the user changed and that nothing reads."""
     changed = _differences(before.model_dump(include=set(STAGES)), recipe.model_dump(include=set(STAGES)))
-    for name, needs in recipe.control.unused().items():
+    for name, needs in recipe.control.unused(recipe.world == "racing").items():
         if name in changed.get("control", {}):
             raise UserError(f"control.{name} would have no effect; it is for {needs}")
     if not recipe.has_camera and (idle := sorted(changed.get("perception", {}).keys() - {"method", "labels"})):

@@ -16,13 +16,13 @@ import torch
 from safetensors import SafetensorError, safe_open
 
 from anylane.common.errors import UserError
-from anylane.common.files import write_atomically
 from anylane.learning.trainer import Trainer
-from anylane.runs.folder import Curve, Run, serialize
+from anylane.runs.folder import Curve, Run, write_tensors
 from anylane.runs.inputs import Inputs
 from anylane.runs.trainers import TRAINERS
 
 _NO_INPUTS = Inputs()
+_QUICK_SAVE = 0.2  # s; checkpoints that take longer, as with a replay of frames, come that much more rarely
 
 
 def train_alone(run: Run, stage: str, device: str, report: Callable[[float], None], inputs: Inputs) -> None:
@@ -66,16 +66,16 @@ def train_stage(
 
 def _train(trainer: Trainer, run: Run, stage: str, report: Callable[[float], None], checkpoint_seconds: float) -> Curve:
     curve = _restore(trainer, run, stage) if run.checkpoint_file(stage).exists() else []
-    saved_at = time.monotonic()
+    due = time.monotonic() + checkpoint_seconds
     for number in range(len(curve), trainer.rounds):
         curve.append(trainer.train_round(number))
         weights = (weight.sum().item() for weight in trainer.networks.parameters())
         if not all(map(math.isfinite, (*curve[-1].values(), *weights))):
             raise UserError(f"its weights are no longer finite; train again with a lower --{stage}.learning-rate")
-        if time.monotonic() - saved_at >= checkpoint_seconds:
-            write_atomically(run.checkpoint_file(stage), serialize(trainer.state(), {"curve": json.dumps(curve)}))
+        if (began := time.monotonic()) >= due:
+            write_tensors(run.checkpoint_file(stage), trainer.state(), {"curve": json.dumps(curve)})
             run.write_curve(stage, curve)
-            saved_at = time.monotonic()
+            due = time.monotonic() + checkpoint_seconds * max((time.monotonic() - began) / _QUICK_SAVE, 1)
         report((number + 1) / trainer.rounds)
     return curve
 

@@ -17,7 +17,7 @@ from anylane.reports.stress_page import stress_page
 from anylane.runs.folder import Run
 from anylane.sweeps.result import Stress, nearest_first
 from anylane.sweeps.ruler import DOWN, UP, Ruler
-from anylane.sweeps.search import STEPS, Rig, Setup
+from anylane.sweeps.search import Rig, Setup
 from anylane.sweeps.sweep_all import sweep_all
 from anylane.sweeps.widen import widen
 
@@ -44,13 +44,13 @@ def stress(
     """
     check_range("episodes", episodes, 1, 4096)
     check_range("seed", seed, 0, 2**63)
-    policy, jobs = make_policy(driver), job_count(jobs)
+    policy, jobs = make_policy(driver, world), job_count(jobs)
     seen: dict[str, Any] = {"observation": observation, "size": size}
     course = Course.of(policy.file, world=world, map=map, randomization=randomization, **seen)
     rulers, rig = _rulers(parameters, course), Rig(policy, Setup(course, episodes, seed))
     run = Run(driver) if isinstance(driver, str | os.PathLike) else None
     trained = run.recipe.ranges if run and run.config_file.is_file() and run.recipe.world == course.world else None
-    unstressed = [len(episode.rows) for episode in rig.drive({})]
+    unstressed = [episode.completion for episode in rig.drive({})]
 
     folder, sweeps = new_folder(out, "stress"), []
     with progress_bars(progress) as bars:
@@ -60,7 +60,7 @@ def stress(
             bars.advance(bar)
     sweeps.sort(key=nearest_first)
     wider = widen(sweeps, trained or Randomization(course.ranges.parameters))
-    result = Stress(folder, rig.setup, trained, 100 * sum(unstressed) / (STEPS * episodes), sweeps, wider)
+    result = Stress(folder, rig.setup, trained, 100 * sum(unstressed) / episodes, sweeps, wider)
     write_atomically(folder / "stress.json", json.dumps(result.as_dict(), indent=1))
     write_atomically(result.randomization_file, wider.as_yaml())
     write_atomically(result.report_file, stress_page(result))

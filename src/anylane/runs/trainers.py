@@ -8,18 +8,23 @@ from typing import Any
 
 import torch
 
+from anylane.bridges.car_racing import OfficialRacingWorld
 from anylane.bridges.duckietown import SMALLEST_SIZE, THESIS_MAPS, OfficialDuckieWorld
 from anylane.common.compiled import Array
 from anylane.common.files import write_atomically
 from anylane.control.learners import learner_class
+from anylane.control.race_sensor import RaceSensor
 from anylane.control.sensor import IdealSensor, Sensor, SimulatedSensor
-from anylane.control.task import SteeringTask
+from anylane.control.tasks.base import Task
+from anylane.control.tasks.racing import RacingTask
+from anylane.control.tasks.steering import SteeringTask
+from anylane.datasets.race_scenes import RaceStream
 from anylane.datasets.real import load_real
 from anylane.datasets.scenes import Scenes, Shape, Stream, validation_stream
 from anylane.datasets.stored import Dataset, Epochs
 from anylane.driver.eyes import CameraSensor, Eyes
 from anylane.learning.trainer import Trainer
-from anylane.perception.encoder import Encoder, LaneEncoder, make_encoder
+from anylane.perception.encoders import Encoder, LaneEncoder, make_encoder
 from anylane.perception.inspection import inspect
 from anylane.perception.methods import METHODS, rendering_of
 from anylane.perception.trainer import PerceptionTrainer
@@ -29,12 +34,12 @@ from anylane.reports.media import encode_picture, grid
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import Recipe
-from anylane.worlds import EPISODE_STEPS
-from anylane.worlds.duckie.world import DuckieWorld
-from anylane.worlds.lane.world import LaneWorld
+from anylane.worlds import find_world
+from anylane.worlds.racing.world import RacingWorld
 from anylane.worlds.wheeled.world import WheeledWorld
 
 _VALIDATION_BATCH = 64
+_OFFICIAL_RACES = 4  # processes at most
 
 
 @contextmanager
@@ -44,19 +49,27 @@ def _perception(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trai
     seed, shape = derive_seed(recipe.seed, "perception"), Shape(settings.batch, settings.frame_size, settings.top)
     real = load_real(inputs.real, shape) if inputs.real else None
     dataset = Dataset(inputs.dataset) if inputs.dataset else None
-    scenes: Scenes = (
-        Epochs(dataset, "train", shape, seed, settings.scenes)
-        if dataset
-        else Stream(shape, recipe.ranges, seed, on=recipe.on, count=settings.scenes)
-    )
+    scenes = Epochs(dataset, "train", shape, seed, settings.scenes) if dataset else _stream(recipe, shape, seed)
     with closing(scenes):
         yield (trainer := PerceptionTrainer(settings, scenes, seed, device, real))
 
     count = min(settings.validation_scenes, dataset.header.validation_scenes if dataset else math.inf)
     shape = shape._replace(scenes=int(min(count, _VALIDATION_BATCH)))
-    scenes = Epochs(dataset, "validation", shape, 0) if dataset else validation_stream(shape, recipe.ranges, recipe.on)
+    scenes = Epochs(dataset, "validation", shape, 0) if dataset else _stream(recipe, shape, None)
     with closing(scenes):
         _write_inspection(run, trainer.result().cpu().eval(), scenes, int(count // shape.scenes), real)
+
+
+def _stream(recipe: Recipe, shape: Shape, seed: int | None) -> Scenes:
+    """Without a seed, of the scenes for validation."""
+    count = None if seed is None else recipe.perception.scenes
+    if recipe.world == "racing":
+        return RaceStream(
+            shape, recipe.ranges, derive_seed(0, "validation") if seed is None else seed, recipe.on, count
+        )
+    if seed is None:
+        return validation_stream(shape, recipe.ranges, recipe.on)
+    return Stream(shape, recipe.ranges, seed, on=recipe.on, count=count)
 
 
 def _write_inspection(run: Run, encoder: Encoder, scenes: Scenes, batches: int, real: Array | None) -> None:
@@ -73,43 +86,50 @@ def _control(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trainer
     recipe, settings = run.recipe, run.recipe.control
     testing = settings.model_copy(update={"envs": settings.test_episodes, "sampler": "uniform"})
     tested = recipe.model_copy(update={"on": "own", "control": testing})
+    steps = find_world(recipe.world).episode_steps
     with (
-        steering_task(recipe, run, device) as task,
-        steering_task(tested, run, device, EPISODE_STEPS) if settings.test_episodes else nullcontext() as test,
+        practice_task(recipe, run, device) as task,
+        practice_task(tested, run, device, steps) if settings.test_episodes else nullcontext() as test,
     ):
         yield learner_class(settings)(task, derive_seed(recipe.seed, "control"), device, test)
 
 
 @contextmanager
-def steering_task(
+def practice_task(
     recipe: Recipe, weights: Run, device: torch.device | str, episode_steps: int | None = None
-) -> Iterator[SteeringTask]:
+) -> Iterator[Task]:
     """`weights` holds the encoder, if the controller sees through one."""
     settings, seed = recipe.control, derive_seed(recipe.seed, "control")
     with closing(_practice_world(recipe, seed, episode_steps or settings.episode_steps)) as world:
         sensor: Sensor = IdealSensor(settings.labels or recipe.perception.labels)
-        if settings.sensor == "simulated":
-            sensor = SimulatedSensor(world.num_envs, settings.sensor_noise)
-        elif settings.sensor == "camera":
+        if settings.sensor == "camera":
             encoder = make_encoder(recipe.perception)
             if "perception" in recipe.stages:
                 weights.load_weights("perception", encoder)
             sensor = CameraSensor(Eyes(encoder, settings), settings.temperature, torch.device(device))
-        yield SteeringTask(settings, world, sensor, seed)
+        elif isinstance(world, RacingWorld):
+            sensor = RaceSensor(world.num_envs, settings.sensor_noise * (settings.sensor == "simulated"))
+        elif settings.sensor == "simulated":
+            sensor = SimulatedSensor(world.num_envs, settings.sensor_noise)
+        task = RacingTask if isinstance(world, RacingWorld) else SteeringTask
+        yield task(settings, world, sensor, seed)  # type: ignore[arg-type]
 
 
-def _practice_world(recipe: Recipe, seed: int, episode_steps: int) -> WheeledWorld:
+def _practice_world(recipe: Recipe, seed: int, episode_steps: int) -> WheeledWorld | RacingWorld:
     settings = recipe.control
-    options: dict[str, Any] = {"action": "wheels", "episode_steps": episode_steps}
+    options: dict[str, Any] = {
+        "episode_steps": episode_steps,
+        **({} if recipe.world == "racing" else {"action": "wheels"}),
+    }
+    if recipe.on == "official" and recipe.world == "racing":
+        return OfficialRacingWorld(min(settings.envs, _OFFICIAL_RACES), randomization=recipe.ranges, **options)
     if recipe.on == "official":
         view = rendering_of(METHODS[recipe.perception.method].input) if settings.sensor == "camera" else "state"
         options |= {"observation": view, "size": max(recipe.perception.frame_size, SMALLEST_SIZE)}
         return OfficialDuckieWorld(len(THESIS_MAPS), map=THESIS_MAPS, randomization=recipe.ranges, **options)
-    world = (
-        LaneWorld(settings.envs, **options)
-        if recipe.world == "lane"
-        else DuckieWorld(settings.envs, town_seed=seed, **options)
-    )
+    towns = {"town_seed": seed} if recipe.world == "duckie" else {}
+    world = find_world(recipe.world).make(settings.envs, **options, **towns)
+    assert isinstance(world, WheeledWorld | RacingWorld)
     # Without the ranges that it never meets, which an adaptive sampler would spend episodes on
     world.randomize(recipe.for_stage("control").ranges, settings.sampler, settings.target_success)
     return world

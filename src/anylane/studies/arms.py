@@ -48,6 +48,8 @@ class Arm:
     """By stage, the arms that it is taken from."""
 
     def can_drive_in(self, world: str) -> bool:
+        if self.recipe and "racing" in (world, self.recipe.world):
+            return world == self.recipe.world
         needs_frames = self.recipe.has_camera if self.recipe else self.observation != "state"
         return world != "lane" or not needs_frames
 

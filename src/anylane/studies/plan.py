@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from anylane.bridges.duckietown import NOT_INSTALLED, is_installed
+from anylane.bridges import car_racing, duckietown
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
 from anylane.evaluation.courses import Course
+from anylane.evaluation.metrics import RACE_METRICS
 from anylane.runs.recipes import PRESETS
 from anylane.runs.resolve import layers_beside
 from anylane.studies.arms import Arm, combined_arm, expand, make_arm, parts_of
 from anylane.studies.data import Data, names_in
 from anylane.studies.file import Condition, Published, StudyFile, find_study, read_study
+from anylane.worlds import find_world
 
 _SMOKE_RUNS = 8  # a smoke test has two seeds, and so intervals, where that makes no more runs than this
 
@@ -67,7 +69,8 @@ def make_plan(
                 else:
                     _add_distinct(written_arms, name, make_arm(each, data, folder, None))
                     arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]
-        usual_world = "lane" if all(arm.recipe and arm.recipe.world == "lane" for arm in arms.values()) else "duckie"
+        worlds = {arm.recipe.world if arm.recipe else "duckie" for arm in arms.values()}
+        usual_world = worlds.pop() if len(worlds) == 1 else "duckie"
         for name, written in file.conditions.items():
             with within(f"conditions: {name}"):
                 if reason := data.why_missing(written):
@@ -75,10 +78,14 @@ def make_plan(
                     continue
                 filled = data.fill_in(written if isinstance(written, dict) else {"randomization": written})
                 condition = Condition.model_validate(filled)
-                if condition.on == "official" and not is_installed():
-                    skipped_conditions[name] = NOT_INSTALLED
+                world = _world_of(condition, usual_world)
+                bridge = car_racing if world == "racing" else duckietown
+                if condition.on == "official" and not bridge.is_installed():
+                    skipped_conditions[name] = bridge.NOT_INSTALLED
                 else:
-                    _add_distinct(conditions, name, _test(condition, file.episodes, folder, usual_world))
+                    _add_distinct(conditions, name, _test(condition, file.episodes, folder, world))
+        trained = {arm.recipe.world for arm in arms.values() if arm.recipe}
+        file = _with_metrics(file, {*trained, *(test["world"] for test in conditions.values())} or {usual_world})
         with within("baseline"):
             baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")
         with within("published"):
@@ -106,10 +113,26 @@ def _add_distinct(named: dict[str, Any], name: str, value: object) -> None:
     named[name] = value
 
 
-def _test(condition: Condition, episodes: int, folder: Path, usual_world: str) -> Test:
+def _with_metrics(file: StudyFile, worlds: set[str]) -> StudyFile:
+    """Races have metrics of their own."""
+    if "racing" in worlds and len(worlds) > 1:
+        raise UserError("races and lane following share no metric; make two studies of it")
+    if "racing" in worlds and "metrics" not in file.model_fields_set:
+        file = file.model_copy(update={"metrics": ["score", "tiles_pct"]})
+    for name in [*file.metrics, *(name for each in file.published for name in each.figures)]:
+        if (name in RACE_METRICS) != ("racing" in worlds):
+            raise UserError(f"{name} is not measured in the {min(worlds)} world")
+    return file
+
+
+def _world_of(condition: Condition, usual: str) -> str:
     has_towns = condition.on == "official" or condition.map or condition.town_seed is not None
+    return find_world(condition.world or ("duckie" if has_towns and usual == "lane" else usual)).name
+
+
+def _test(condition: Condition, episodes: int, folder: Path, world: str) -> Test:
     test: Test = condition.model_dump() | {
-        "world": condition.world or ("duckie" if has_towns else usual_world),
+        "world": world,
         "map": [beside(folder, each) for each in condition.map],
         "randomization": layers_beside(folder, condition.randomization),
     }

@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
+from anylane.common.compiled import Array
 from anylane.common.files import write_atomically
 from anylane.randomization.settings import Randomization
 from anylane.reports import plots
@@ -22,6 +24,7 @@ from anylane.studies.trials import Failure, Trial
 from anylane.worlds import find_world
 
 FORMAT_VERSION = 1
+_EPISODES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ def write_results(folder: Path, plan: Plan, trials: Sequence[Trial]) -> Study:
         learning=learning,
         colours=dict(zip(plan.arms, plots.styles(), strict=False)),
         seed_plots=_seed_plots(plan, rows),
+        episode_plots=_episode_plots(plan, trials),
         curve_plots=_curve_plots(plan, trials),
         conditions={name: _describe(test) for name, test in plan.conditions.items()},
         places=places,
@@ -115,6 +119,19 @@ def _seed_plots(plan: Plan, rows: Sequence[Row]) -> dict[str, str]:
     return plots.dot_plots({condition: [column(condition, arm) for arm in plan.arms] for condition in plan.conditions})
 
 
+def _episode_plots(plan: Plan, trials: Sequence[Trial]) -> dict[str, str]:
+    """For each condition, the first metric in each of the first episodes, as a mean over seeds."""
+
+    def line(arm: str, condition: str) -> tuple[Array, Array] | None:
+        runs = [
+            t.scores[condition]["episodes"][:_EPISODES_SHOWN] for t in trials if t.arm == arm and condition in t.scores
+        ]
+        values = np.array([[each[plan.file.metrics[0]] for each in episodes] for episodes in runs], float)
+        return (1 + np.arange(values.shape[1]), values.mean(axis=0)) if runs else None
+
+    return {name: plots.lines_plot([line(arm, name) for arm in plan.arms], "episode") for name in plan.conditions}
+
+
 def _curve_plots(plan: Plan, trials: Sequence[Trial]) -> dict[str, str]:
     pictures = {}
     for name, unit in {name: curve.unit for trial in trials for name, curve in trial.curves.items()}.items():
@@ -127,7 +144,7 @@ def _curve_plots(plan: Plan, trials: Sequence[Trial]) -> dict[str, str]:
 
 def _describe(test: Test) -> str:
     where = ", ".join(Path(each).name for each in test["map"]) or (
-        "random tracks" if test["world"] == "lane" else "generated towns"
+        "generated towns" if test["world"] == "duckie" else "random tracks"
     )
     simulator = "the official simulator" if test["on"] == "official" else "anylane's simulator"
     ranges = Randomization(find_world(test["world"]).parameters).overlay(test["randomization"])

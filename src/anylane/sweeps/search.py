@@ -9,17 +9,16 @@ import numpy as np
 
 from anylane.common.compiled import Array
 from anylane.evaluation.courses import Course, held_out_keys
-from anylane.evaluation.metrics import measure
 from anylane.evaluation.policies import Policy
 from anylane.evaluation.rollout import Trajectory, drive
 from anylane.randomization.settings import Randomization
 from anylane.sweeps.ruler import Ruler
 
-STEPS = 300
-FAILING_SHARE = 0.9  # of the driving time that the same episodes last without stress
+_LANE_STEPS = 300
+FAILING_SHARE = 0.9  # of what the same episodes complete without stress
 _SCREENING_SHARE, _LIMIT_SHARE = 1 / 6, 1 / 3  # of the episodes
 _FINEST_GAP, _GAP_SHARE = 0.1, 0.4  # in headroom; a distant failure needs less precision
-_PICTURE_SIZE, _PICTURES, _PICTURE_STEPS = (120, 160), 6, 6
+_PICTURES, _PICTURE_STEPS = 6, 6
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,11 @@ class Setup:
     @property
     def base(self) -> Randomization:
         return self.course.ranges
+
+    @property
+    def steps(self) -> int:
+        """Of an episode. Part of a race would not show whether the lap gets done."""
+        return self.course.episode_steps if self.course.world == "racing" else _LANE_STEPS
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,8 @@ class Rig:
 
     def __init__(self, policy: Policy, setup: Setup) -> None:
         self.setup, self._policy, self.file = setup, policy, policy.file
-        size = (self.file and self.file.frame_size) or _PICTURE_SIZE  # a file would shrink larger frames to its own
-        self._world = setup.course.open(min(setup.episodes, policy.most_envs), size, STEPS)
+        size = (self.file and self.file.frame_size) or setup.course.usual_size(False)  # a file would shrink larger ones
+        self._world = setup.course.open(min(setup.episodes, policy.most_envs), size, setup.steps)
         self._keys = held_out_keys(setup.seed, setup.episodes)
 
     def drive(self, changes: Mapping[str, Any], episodes: slice = slice(None)) -> list[Trajectory]:
@@ -77,7 +81,7 @@ class Rig:
         world.randomize(self.setup.base.overlay(changes))
 
         def watch(env: int, *_: object) -> None:
-            shots.append(world.render(np.array([env]), world.renderings[0], _PICTURE_SIZE)[0])
+            shots.append(world.render(np.array([env]), world.renderings[0], self.setup.course.usual_size(False))[0])
 
         (trajectory,) = drive(world, self._policy, self._keys[[episode]], watch)
         return trajectory.ending, list(shots)[::-_PICTURE_STEPS][::-1]
@@ -86,8 +90,8 @@ class Rig:
 class Search:
     """Climbs a ladder of values on a few episodes each, then halves the gap below the first failure on all of them."""
 
-    def __init__(self, rig: Rig, ruler: Ruler, unstressed: list[int]) -> None:
-        """`unstressed` holds the length of each episode without stress."""
+    def __init__(self, rig: Rig, ruler: Ruler, unstressed: list[float]) -> None:
+        """`unstressed` holds the completion of each episode without stress."""
         self._rig, self._ruler, self._unstressed = rig, ruler, unstressed
         self._driven: dict[float, list[Trajectory]] = {}
 
@@ -102,7 +106,7 @@ class Search:
         holds, fails = rungs[first - 1 : first + 1]
         while (middle := ruler.between(holds, fails)) not in (holds, fails) and not self._is_narrow(holds, fails):
             holds, fails = (holds, middle) if self._fails(middle) else (middle, fails)
-        lost = [usual - len(each.rows) for usual, each in zip(self._unstressed, self._driven[fails], strict=True)]
+        lost = [usual - each.completion for usual, each in zip(self._unstressed, self._driven[fails], strict=True)]
         ending, frames = self._rig.last_frames(self._changes(fails), int(np.argmax(lost)))
         return Sweep(
             ruler.parameter.name, ruler.side, self._points(), holds, fails, ruler.headroom(fails), ending, frames
@@ -115,7 +119,7 @@ class Search:
     def _screen(self, value: float, limit: float) -> bool:
         self._drive(value, _LIMIT_SHARE if value == limit else _SCREENING_SHARE)
         pairs = zip(self._driven[value], self._unstressed, strict=False)
-        return any(len(each.rows) < usual for each, usual in pairs) and self._fails(value)
+        return any(each.completion < usual for each, usual in pairs) and self._fails(value)
 
     def _fails(self, value: float) -> bool:
         self._drive(value, 1)
@@ -128,9 +132,9 @@ class Search:
 
     def _point(self, value: float) -> Point:
         driven = self._driven[value]
-        steps, offset = sum(len(each.rows) for each in driven), measure(driven, STEPS)["offset_cm"]
-        fails = steps < FAILING_SHARE * sum(self._unstressed[: len(driven)])
-        return Point(value, len(driven), 100 * steps / (STEPS * len(driven)), offset, fails)
+        done, offset = sum(each.completion for each in driven), self._rig.setup.course.measure(driven).get("offset_cm")
+        fails = done < FAILING_SHARE * sum(self._unstressed[: len(driven)])
+        return Point(value, len(driven), 100 * done / len(driven), offset, fails)
 
     def _points(self) -> list[Point]:
         return [self._point(value) for value in sorted(self._driven, key=self._ruler.headroom)]

@@ -13,7 +13,7 @@ from anylane.sweeps.search import Rig, Search, Setup, Sweep
 _rigs: list[Rig] = []  # a worker serves one stress test, and keeps its rig
 
 
-def sweep_all(rig: Rig, rulers: Sequence[Ruler], unstressed: list[int], jobs: int) -> Iterator[Sweep]:
+def sweep_all(rig: Rig, rulers: Sequence[Ruler], unstressed: list[float], jobs: int) -> Iterator[Sweep]:
     """Yields them as they end."""
     if rig.file is None or jobs == 1:
         yield from (Search(rig, ruler, unstressed).run() for ruler in rulers)
@@ -23,7 +23,7 @@ def sweep_all(rig: Rig, rulers: Sequence[Ruler], unstressed: list[int], jobs: in
         yield from (call.result() for call in as_completed(calls))
 
 
-def _sweep(file: Path, setup: Setup, ruler: Ruler, unstressed: list[int]) -> Sweep:
+def _sweep(file: Path, setup: Setup, ruler: Ruler, unstressed: list[float]) -> Sweep:
     if not _rigs:
         _rigs.append(Rig(make_policy(file), setup))
     return Search(_rigs[0], ruler, unstressed).run()

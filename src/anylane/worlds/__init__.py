@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from anylane.randomization.parameters import Parameter
     from anylane.worlds.base import World
 
-EPISODE_STEPS = 500
+EPISODE_STEPS, RACE_STEPS = 500, 1000
 _SAMPLING = {"sampler", "target_success"}  # options of every world
 
 
@@ -58,6 +58,14 @@ WORLDS = {
             "Lane following on random tracks, from the true state",
             "anylane.worlds.lane.world:LaneWorld",
             "anylane.worlds.lane.parameters:PARAMETERS",
+        ),
+        WorldEntry(
+            "racing",
+            "anylane/Racing-v0",
+            "A lap of a random circuit, seen from above, as in CarRacing-v3",
+            "anylane.worlds.racing.world:RacingWorld",
+            "anylane.worlds.racing.parameters:PARAMETERS",
+            RACE_STEPS,
         ),
     )
 }

@@ -28,11 +28,14 @@ class World(ABC):
     parameters: ClassVar[tuple[Parameter, ...]]
     rate: ClassVar[int]
     """Nominal steps per second."""
+    usual_steps: ClassVar[int] = EPISODE_STEPS
+    time_out: ClassVar[str] = "completed"
+    """What the end of an episode by its time limit is called."""
     renderings: ClassVar[tuple[str, ...]]
     is_in_arrays: ClassVar[bool] = True
     """Whether `arrays` holds all of its state."""
     observation_space: spaces.Box
-    action_space: spaces.Box
+    action_space: spaces.Space[Any]
 
     def __init__(self, num_envs: int, randomization: Layers, episode_steps: int) -> None:
         check_range("num_envs", num_envs, 1, MAX_ENVS)
@@ -57,9 +60,9 @@ class World(ABC):
         """Begin the episodes with these keys, one for each of `envs`."""
         if self.sampler.adapts:
             # One that was abandoned tells nothing. A single environment's time limit is a wrapper, out of sight here.
-            failed, lasted = self.terminated(), self.steps >= min(self.episode_steps, EPISODE_STEPS)
-            ended = envs[(failed & (self.steps > 0) | lasted)[envs]]
-            self.sampler.report(ended, ~failed[ended])
+            lasted = self.steps >= min(self.episode_steps, self.usual_steps)
+            ended = envs[(self.terminated() & (self.steps > 0) | lasted)[envs]]
+            self.sampler.report(ended, self.succeeded()[ended])
         self.keys[envs], self.steps[envs] = keys, 0
         self.sampler.draw_episode(envs, self.keys)
         self._begin(envs)
@@ -74,7 +77,7 @@ class World(ABC):
     def step(self, envs: Array, actions: object) -> tuple[Array, Array, Array]:
         """Reward, terminated and truncated. They and `actions` have a row for every environment of the batch."""
         self.require_reset()
-        checked = check_actions(actions, self.num_envs, self.action_space.shape[0])
+        checked = self._checked(actions)
         self.steps[envs] += 1
         reward, terminated = self._advance(envs, checked), self.terminated()
         return reward, terminated, ~terminated & (self.steps >= self.episode_steps)
@@ -93,11 +96,27 @@ class World(ABC):
 
     @abstractmethod
     def terminated(self) -> Array:
-        """Whether each environment's episode has failed."""
+        """Whether each environment's episode has come to an end of its own."""
+
+    def succeeded(self) -> Array:
+        """For an episode that is over."""
+        return ~self.terminated()
+
+    def completion(self) -> Array:
+        """The share of its episode that each environment has got through."""
+        return (self.steps - self.terminated()) / self.episode_steps
+
+    @abstractmethod
+    def fair_actions(self) -> Array:
+        """Of a simple driver that knows the truth."""
 
     @abstractmethod
     def truth(self) -> Mapping[str, Array]:
         """A copy of the true state, by name, with a row for every environment."""
+
+    @abstractmethod
+    def _checked(self, actions: object) -> Array:
+        """As `_advance` takes them."""
 
     @abstractmethod
     def _begin(self, envs: Array) -> None: ...
@@ -123,6 +142,14 @@ def check_actions(actions: Any, rows: int, size: int) -> Array:
         env = int(np.isfinite(matrix).all(axis=1).argmin())
         raise UserError(f"the action {matrix[env].tolist()} of environment {env} is not finite")
     return np.minimum(np.maximum(matrix, -1), 1, order="C")
+
+
+def check_choices(actions: Any, rows: int, count: int) -> Array:
+    """Discrete actions as a vector of indices."""
+    chosen = np.asarray(actions, None if isinstance(actions, np.ndarray) else object).reshape(-1)
+    if len(chosen) != rows or not np.isin(chosen, range(count)).all():
+        raise UserError(f"expected one of 0 to {count - 1} for each of {rows} environment(s), not {actions!r:.60}")
+    return chosen.astype(np.int64)
 
 
 def checked_size(size: Sequence[int]) -> tuple[int, int]:

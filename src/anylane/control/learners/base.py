@@ -8,14 +8,14 @@ import torch
 
 from anylane.control.controller import Controller
 from anylane.control.learners import make_controller
-from anylane.control.task import SteeringTask
+from anylane.control.tasks.base import Task
 from anylane.learning.trainer import Trainer
 from anylane.randomization.adaptive import AdaptiveSampler
 from anylane.randomization.streams import derive_seed
 
 
 class Learner(Trainer):
-    def __init__(self, task: SteeringTask, seed: int, device: torch.device, test: SteeringTask | None = None) -> None:
+    def __init__(self, task: Task, seed: int, device: torch.device, test: Task | None = None) -> None:
         """`test` is driven without exploration after each round, always on the same episodes."""
         self.task, self.settings, self.device, self._seed, self._test = task, task.settings, device, seed, test
         self.rollout = self._rollout()
@@ -29,14 +29,13 @@ class Learner(Trainer):
     def train_round(self, number: int) -> dict[str, float]:
         # The libraries draw from the global generators. Seeding them each round leaves no state to save.
         seed = derive_seed(self._seed, f"round {number}")
-        torch.manual_seed(seed)
+        (torch.default_generator if self.device.type == "cpu" else torch).manual_seed(seed)  # torch's takes 2 ms
         np.random.seed(seed % 2**32)  # noqa: NPY002
         if self.settings.style == "tuned":
             self.learning_rate = self.settings.learning_rate * (1 - number / self.rounds)
         if not self.task.world.is_in_arrays:  # a checkpoint could not hold its episodes, so none outlasts a round
             self.task.reset()
-        own, averages = self._learn(number, seed), self.task.take_averages()
-        self.task.reprice(averages["offset_cm"] / 100, 1 / self.rounds)
+        own, averages = self._learn(number, seed), self.task.end_round(1 / self.rounds)
         return {"steps": (number + 1) * self.round_steps, **averages, **own, **self._observations()}
 
     def result(self) -> Controller:
@@ -54,11 +53,10 @@ class Learner(Trainer):
         return math.ceil(self.settings.envs * self.settings.rollout / self.task.num_envs)
 
     def _observations(self) -> dict[str, float]:
-        point = {}
+        point: dict[str, float] = {}
         if self._test:
             trial = self._test.trial(self.result(), derive_seed(0, "tests in training") + self._test.world.all)
-            point["test_completion_pct"] = 100 * trial.steps.mean() / self._test.world.episode_steps
-            point["test_distance_m"] = trial.distance.mean()
+            point |= self._test.test_figures(trial)
         if isinstance(sampler := self.task.world.sampler, AdaptiveSampler):
             point["ranges_in_force_pct"] = 100 * sampler.coverage()
             for name, (low, high) in sampler.ranges().items():

@@ -6,7 +6,7 @@ from torch.nn.functional import pad
 
 from anylane.control.controller import Controller
 from anylane.control.learners.base import Learner
-from anylane.control.task import SteeringTask
+from anylane.control.tasks.base import Task
 
 _RIDGE = 1e-3  # of each feature's mean square, since many are nearly alike
 
@@ -14,7 +14,7 @@ _RIDGE = 1e-3  # of each feature's mean square, since many are nearly alike
 class LinearFit(Learner):
     """The teacher drives in the first round. After it half of the robots are the fit's, as in DAgger."""
 
-    def __init__(self, task: SteeringTask, seed: int, teacher: Controller) -> None:
+    def __init__(self, task: Task, seed: int, teacher: Controller) -> None:
         super().__init__(task, seed, torch.device("cpu"))
         self._teacher = teacher
 
@@ -31,7 +31,7 @@ class LinearFit(Learner):
     def _learn(self, number: int, seed: int) -> dict[str, float]:
         task, teacher, limit = self.task, self._teacher, self._teacher.limit
         is_student = torch.from_numpy(task.world.all[:, None] % 2 < min(number, 1))
-        state = [torch.zeros(task.num_envs, teacher.state_size)] * bool(teacher.state_size)
+        state = teacher.new_state(task.num_envs)
         task.reset()
         for _ in range(self.rollout):
             features = torch.from_numpy(task.observations)

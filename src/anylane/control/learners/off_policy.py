@@ -10,6 +10,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNoise
 from torch import nn
 
+from anylane.common.memory import check_fits
 from anylane.control.controller import Controller
 from anylane.control.learners.library import LibraryLearner
 
@@ -31,11 +32,12 @@ class OffPolicy(LibraryLearner):
         return super()._learn(number, seed)
 
     def _options(self) -> dict[str, Any]:
-        settings = self.settings
+        settings, kept = self.settings, min(self.settings.replay, self.rounds * self.round_steps)
+        check_fits(2 * kept * self.task.observations[0].nbytes, f"a replay of {kept:,} steps", "lower --control.replay")
         return {
             "policy": "MlpPolicy",
             "policy_kwargs": self._layers(),
-            "buffer_size": min(settings.replay, self.rounds * self.round_steps),
+            "buffer_size": kept,
             "learning_starts": self.round_steps // 2,
             "batch_size": settings.batch,
             "gradient_steps": settings.updates_per_step(self.task.num_envs),
@@ -66,8 +68,8 @@ class Td3(OffPolicy):
         return TD3(**self._options(), **common)
 
     def _learn(self, number: int, seed: int) -> dict[str, float]:
-        deviation = math.exp(self.exploration(number)) / self.settings.max_steering
-        noise = NormalActionNoise(np.zeros(1), np.full(1, deviation))
+        deviation = math.exp(self.exploration(number)) / self.task.controls.limit
+        noise = NormalActionNoise(np.zeros(self.task.controls.size), np.full(self.task.controls.size, deviation))
         self.model.action_noise = VectorizedActionNoise(noise, self.task.num_envs)
         return super()._learn(number, seed)
 

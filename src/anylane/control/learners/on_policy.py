@@ -9,20 +9,20 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
+from anylane.common.memory import check_fits
 from anylane.control.controller import Controller, actor_layers, hidden_layers
 from anylane.control.learners.library import LibraryLearner
-from anylane.control.task import SteeringTask
+from anylane.control.tasks.base import Task
 from anylane.learning.soap import Soap
 
-_PIXELS_SHARE = (
-    0.15  # of the learning rate. The critic needs all of it, which would kill a convolutional actor's units.
-)
+# Of the learning rate. The critic needs all of it, which would kill a convolutional actor's units.
+_PIXELS_SHARE = 0.15
 
 
 class _Networks(nn.Module):
     """The actor sees the controller's features. A privileged critic sees the truth, and nothing of a camera."""
 
-    def __init__(self, task: SteeringTask) -> None:
+    def __init__(self, task: Task) -> None:
         super().__init__()
         settings, sight, history = task.settings, task.sensor.sight, task.history
         self.actor, self._features = actor_layers(settings, sight, history), slice(history.feature_size)
@@ -82,6 +82,8 @@ class OnPolicy(LibraryLearner):
         controller.get_submodule("output").load_state_dict(self.model.policy.action_net.state_dict())
 
     def _policy(self) -> dict[str, Any]:
+        size = 2 * self.rollout * self.task.observations.nbytes  # the library reorders a copy
+        check_fits(size, f"a round of {self.round_steps:,} steps", "lower --control.envs or --control.rollout")
         return {"policy": _Policy, "policy_kwargs": {"networks": lambda: _Networks(self.task)}}
 
 

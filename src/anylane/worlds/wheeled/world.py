@@ -9,7 +9,7 @@ from gymnasium import spaces
 from anylane.common.compiled import Array
 from anylane.common.errors import match_name
 from anylane.randomization.settings import Layers
-from anylane.worlds.base import World
+from anylane.worlds.base import World, check_actions
 from anylane.worlds.wheeled import columns, motors, rules
 from anylane.worlds.wheeled.drive import steering_to_duties
 
@@ -58,8 +58,17 @@ class WheeledWorld(World):
             "ending": _ENDING_NAMES[robots["ending"]],
         }
 
+    def fair_actions(self) -> Array:
+        """Aim at a look-ahead point, and damp the turn."""
+        forward, right = self.truth()["lookahead"][:, 2].T
+        steering = (0.75 * np.arctan2(right, forward) + 0.1 * self.labels[:, columns.TURN_RATE])[:, None]
+        return steering if self._steers else np.concatenate(steering_to_duties(steering), axis=1)
+
     def arrays(self) -> dict[str, Array]:
         return super().arrays() | {"robots": self.robots, "labels": self.labels, "seen": self.seen, "logs": self._logs}
+
+    def _checked(self, actions: object) -> Array:
+        return check_actions(actions, self.num_envs, 1 if self._steers else 2)
 
     def _advance(self, envs: Array, actions: Array) -> Array:
         self.sampler.draw_step("dynamics", envs, self.keys, self.steps)

@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
-from anylane.worlds.duckie.render.shading import Vector, add_scaled, scale
+from anylane.worlds.shading import Vector, add_scaled, scale
 
 HALF_WIDTH = f32(320)  # parameters in pixels refer to a frame 640 wide
 

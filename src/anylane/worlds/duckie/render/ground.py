@@ -6,7 +6,7 @@ from typing import NamedTuple
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, i32, pixel, u32
 from anylane.worlds.duckie.atlas import ASPHALT, BEYOND, VERGE
 from anylane.worlds.duckie.render.camera import HALF_WIDTH, Camera
-from anylane.worlds.duckie.render.shading import (
+from anylane.worlds.shading import (
     FAR,
     Colour,
     Vector,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
 from anylane.worlds.duckie.render.camera import Camera
-from anylane.worlds.duckie.render.shading import (
+from anylane.worlds.shading import (
     FAR,
     Colour,
     Vector,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
 from anylane.worlds.duckie.render.camera import Camera
-from anylane.worlds.duckie.render.shading import FAR, Colour, Vector, blend, byte, cell_bits, floor, hsv, pick, scale
+from anylane.worlds.shading import FAR, Colour, Vector, blend, byte, cell_bits, floor, hsv, pick, scale
 
 _LAMP = (f32(3), f32(3), f32(2.7))  # brighter than white, so that lamps still show in a dim room
 

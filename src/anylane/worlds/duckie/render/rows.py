@@ -14,8 +14,8 @@ from anylane.worlds.duckie.render import sensor as sensors
 from anylane.worlds.duckie.render import tape as tapes
 from anylane.worlds.duckie.render.camera import Camera, make_camera, ray, row_meets_ground
 from anylane.worlds.duckie.render.sensor import MAX_SMEAR
-from anylane.worlds.duckie.render.shading import FAR, Colour, Vector, add_scaled, pick, scale
 from anylane.worlds.duckie.render.solids import gather_solids, is_box, meet_box, meet_round, unpack
+from anylane.worlds.shading import FAR, Colour, Vector, add_scaled, pick, scale
 
 # Loops run over whole vectors, since a scalar tail would cost more than the rest.
 LANES = 16 if get_host_cpu_features().get("avx512f") else 8

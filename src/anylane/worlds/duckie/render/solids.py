@@ -6,7 +6,8 @@ import numpy as np
 
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Array, Record, f32, i32, pixel, u32
 from anylane.worlds.duckie.render.camera import Camera, project
-from anylane.worlds.duckie.render.shading import (
+from anylane.worlds.duckie.things import BOX, CONE, FIRST_PART, PARTS
+from anylane.worlds.shading import (
     FAR,
     Colour,
     Vector,
@@ -19,7 +20,6 @@ from anylane.worlds.duckie.render.shading import (
     scale,
     scramble,
 )
-from anylane.worlds.duckie.things import BOX, CONE, FIRST_PART, PARTS
 
 # A part in view. Its own axes are a (along the object), y (up) and c (across).
 SOLID = np.dtype(

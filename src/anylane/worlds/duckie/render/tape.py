@@ -7,7 +7,7 @@ from typing import NamedTuple
 from anylane.common.compiled import HALF, ONE, TWO, ZERO, Record, f32, pixel
 from anylane.worlds.duckie.atlas import THREE_WAY
 from anylane.worlds.duckie.render.ground import Ground, Tile
-from anylane.worlds.duckie.render.shading import Colour, band, blend, floor, hsv, saturate, warm_white, wave
+from anylane.worlds.shading import Colour, band, blend, floor, hsv, saturate, warm_white, wave
 
 # A curve's tape lies on the level sets of max(long, facet * (long + _FACET_SLOPE * short)), where long and short are
 # the larger and smaller distance from the inner corner along the tile's sides. The official tile has a facet of 0.84.

@@ -1,4 +1,4 @@
-"""Small pieces of arithmetic that several stages use."""
+"""Small pieces of arithmetic that the renderers share."""
 
 import math
 from typing import TypeAlias

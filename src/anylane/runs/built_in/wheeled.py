@@ -1,28 +1,12 @@
-"""The recipes that go by a name, and their presets."""
+"""The recipes of the Duckie and Lane worlds."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from anylane.control.settings import LearnerName
 from anylane.perception.methods import METHODS, Method
-
-Changes = Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class BuiltIn:
-    summary: str
-    world: str
-    settings: Changes
-    """What it changes of the settings' defaults."""
-    presets: Mapping[str, Changes]
-    """Further changes."""
-    gpu_stages: Mapping[str, tuple[str, ...]]
-    """By preset, the stages that are large enough for a study to wait for a GPU."""
-    learner: LearnerName = "ppo"
-
+from anylane.runs.built_in.entry import BuiltIn, Changes
 
 # The layer sizes and budgets of Béres (2021), tables 4, 5 and 7
 _THESIS_PERCEPTION = {
@@ -134,22 +118,29 @@ def _classical(learner: LearnerName, name: str) -> BuiltIn:
 
 
 # It cuts corners, since its speed is the outer wheel's. The price of an offset sets how far.
-_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.0226, "alignment": 0}
+_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.023, "alignment": 0}
 _LANE = _LANE_REWARD | {
     "smoothness": 0.13,
     "history": "both",
-    "episode_steps": 200,
+    "mirrored": True,
+    "width": 48,
+    "episode_steps": 400,
+    "staggered": True,
     "optimizer": "soap",
-    "learning_rate": 6e-3,
+    "learning_rate": 9e-3,
     "discount": 0.97,
     "gae_lambda": 0.85,
     "exploration": (0.4, 0.12),
 }
-_LANE_QUICK = {"steps": 1_900_000, "envs": 512, "rollout": 8}
+_LANE_QUICK = {"steps": 1_900_000, "envs": 512, "rollout": 16, "batch": 2048, "epochs": 3}
 
 RECIPES = {
     "duckie": _DUCKIE,
-    **{name: _variant(name, method) for name, method in METHODS.items() if name not in ("duckie", "ideal")},
+    **{
+        name: _variant(name, method)
+        for name, method in METHODS.items()
+        if name not in ("duckie", "ideal") and not method.is_racing
+    },
     "lane": _controller(
         "PPO on the lane ahead, encoders and a memory, under table 2", "dynamics", "both", _LANE, _LANE_QUICK
     ),

@@ -1,0 +1,5 @@
+"""The recipes that go by a name, and their presets."""
+
+from anylane.runs.built_in import racing, wheeled
+
+RECIPES = wheeled.RECIPES | racing.RECIPES
