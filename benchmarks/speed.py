@@ -1,4 +1,4 @@
-"""Steps per second of our worlds beside the official simulator, at 120 x 160, on one core, in one run."""
+"""Steps per second of our worlds beside their outside counterparts, on one core, in one run."""
 
 import argparse
 import contextlib
@@ -12,6 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -39,25 +40,33 @@ def official(has_frames: bool = True) -> Stepper:
     return step
 
 
+def actions(space: gym.Space[Any], *count: int) -> Callable[[], np.ndarray]:
+    """Random steering, so that episodes are short and resets frequent. A car also has some gas, and never brakes."""
+    rng, (low, high) = np.random.default_rng(0), ([-1], [1]) if space.shape == (1,) else ([-0.1, 0, 0], [0.1, 0.5, 0])
+    return lambda: rng.uniform(low, high, (*count, len(low)))
+
+
 def batched(world: str = "Duckie", count: int = BATCH, **options: str) -> Stepper:
-    """Random steering, so that episodes are short and resets frequent."""
-    envs, rng = gym.make_vec(f"anylane/{world}-v0", num_envs=count, **options), np.random.default_rng(0)
+    envs = gym.make_vec(f"anylane/{world}-v0", num_envs=count, **options)
     envs.reset(seed=0)
-    return lambda: len(envs.step(rng.uniform(-1, 1, (count, 1)))[0])
+    act = actions(envs.single_action_space, count)
+    return lambda: len(envs.step(act())[0])
 
 
 def for_sb3(**options: str) -> Stepper:
-    envs, rng = anylane.make_sb3(num_envs=BATCH, seed=0, **options), np.random.default_rng(0)
+    envs = anylane.make_sb3(num_envs=BATCH, seed=0, **options)
     envs.reset()
-    return lambda: len(envs.step(rng.uniform(-1, 1, (BATCH, 1)))[0])
+    act = actions(envs.action_space, BATCH)
+    return lambda: len(envs.step(act())[0])
 
 
-def single(world: str = "Duckie", **options: str) -> Stepper:
-    env, rng = gym.make(f"anylane/{world}-v0", **options), np.random.default_rng(0)
+def single(name: str = "anylane/Duckie-v0", **options: str) -> Stepper:
+    env = gym.make(name, **options)
     env.reset(seed=0)
+    act = actions(env.action_space)
 
     def step() -> int:
-        if any(env.step(rng.uniform(-1, 1, 1))[2:4]):
+        if any(env.step(act())[2:4]):
             env.reset()
         return 1
 
@@ -83,11 +92,21 @@ def lane_cases() -> dict[str, Stepper]:
         "official simulator without frames": official(has_frames=False),
         **{f"make_vec of {count:,}": batched("Lane", count, randomization="all") for count in (4096, BATCH, 65_536)},
         f"make_sb3 of {BATCH}": for_sb3(world="lane", randomization="all"),
-        "gym.make": single("Lane", randomization="all"),
+        "gym.make": single("anylane/Lane-v0", randomization="all"),
     }
 
 
-CASES = {"duckie": duckie_cases, "lane": lane_cases}
+def racing_cases() -> dict[str, Stepper]:
+    return {
+        "Gymnasium's CarRacing-v3": single("CarRacing-v3"),
+        **{f"make_vec, {name}": batched("Racing", 64, randomization=name) for name in ("none", "gymnasium", "all")},
+        "make_sb3, all": for_sb3(world="racing", randomization="all"),
+        "gym.make, all": single("anylane/Racing-v0", randomization="all"),
+        "make_vec, no frames, all": batched("Racing", randomization="all", observation="state"),
+    }
+
+
+CASES = {"duckie": duckie_cases, "lane": lane_cases, "racing": racing_cases}
 
 
 def race(cases: dict[str, Stepper], rounds: int) -> dict[str, float]:

@@ -134,7 +134,8 @@ def test_an_action_arrives_after_its_delay():
 
 
 @pytest.mark.parametrize(
-    ("continuous", "action"), [(True, [0, np.nan, 0]), (True, 3), (False, 5), (False, 1.5), (False, "gas"), (False, None)]
+    ("continuous", "action"),
+    [(True, [0, np.nan, 0]), (True, 3), (False, 5), (False, 1.5), (False, "gas"), (False, None)],
 )
 def test_a_bad_action_is_refused(continuous, action):
     env = gym.make(ID, continuous=continuous).unwrapped

@@ -9,15 +9,19 @@ from anylane.common.compiled import Array, kernel
 from anylane.control.sight import Sight
 from anylane.randomization.streams import random_uniform, stream
 from anylane.worlds.base import World
-from anylane.worlds.racing.columns import FIRST_POINT, LABELS, LOOKAHEAD
+from anylane.worlds.racing.car import WHEEL_RADIUS
+from anylane.worlds.racing.columns import FIRST_POINT, FRONT_SPIN, LABELS, LOOKAHEAD, REAR_SPIN, SLIP, SPEED
 from anylane.worlds.racing.estimate import COLUMNS, MEANS, ON_GROUND, SCALES
+from anylane.worlds.racing.render.strip import SPEED_BAR, SPIN_BAR
 from anylane.worlds.racing.world import RacingWorld
 
-# Deviations. The instruments' are from their bars' whole pixels, and so are new on each step.
-_ERRORS = np.zeros(LABELS)
-_ERRORS[:FIRST_POINT] = (0.25, 0.03, 1.0, 0, 0.03, 0.003, 1.0, 1.0)
+# Deviations, and the steps in which the instruments' bars move
+_ERRORS, _STEPS = np.zeros((2, LABELS))
+_ERRORS[:FIRST_POINT] = (0.25, 0.03, 0.5, 0, 0.02, 0.003, 0.5, 0.5)
+_STEPS[[SPEED, FRONT_SPIN, REAR_SPIN]] = 1 / SPEED_BAR, WHEEL_RADIUS / SPIN_BAR, WHEEL_RADIUS / SPIN_BAR
 _ERRORS[FIRST_POINT:] = np.repeat(0.2 + 0.4 * (np.array(LOOKAHEAD) / LOOKAHEAD[-1]) ** 2, 2)
 _KEPT = 0.5  # of an error on the ground, from one decision to the next
+_LASTING = 1.0  # deviations at most, of the errors that an episode's colours cause
 _OPENING = 4.0  # times as much more on the first frame, whose view is far away
 
 _LEVEL, _DRIFT = stream("sensor level"), stream("sensor drift")
@@ -51,5 +55,10 @@ def _sense(
             column, kept = COLUMNS[index], _KEPT if steps[env] and index < ON_GROUND else 0.0
             kick = random_uniform(keys[env], _DRIFT, steps[env] * len(COLUMNS) + index) - 0.5
             errors[env, index] = kept * errors[env, index] + math.sqrt(12 * (1 - kept * kept)) * kick
-            error = strength * (level if index < ON_GROUND else 1.0) * _ERRORS[column] * errors[env, index]
-            out[env, index] = (labels[env, column] + error - MEANS[column]) / SCALES[column]
+            lasting = _LASTING * (2 * random_uniform(keys[env], _LEVEL, 1 + index % 2) - 1)  # forward, and sideways
+            error = strength * _ERRORS[column] * (errors[env, index] * (level if index < ON_GROUND else 1) + lasting)
+            shown = labels[env, column]
+            if strength > 0 and _STEPS[column] > 0:
+                shown = math.hypot(shown, labels[env, SLIP]) if column == SPEED else shown
+                shown = _STEPS[column] * (math.ceil(shown / _STEPS[column] - 1e-3) - 0.5)
+            out[env, index] = (shown + error - MEANS[column]) / SCALES[column]

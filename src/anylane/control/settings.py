@@ -91,7 +91,7 @@ class ControlSettings(Model):
     exploring_share: float = Field(0.3, gt=0, le=1)
     """Of the steps, over which DQN's chance falls."""
     off_road: float | None = Field(None, ge=0)
-    """With it Racing pays for progress in place of tiles, up to 1 a frame, and takes this for a frame off the road."""
+    """With it Racing pays for progress in place of tiles, up to 1 a frame, less up to this at the road's edge."""
     cornering: float = Field(0, ge=0)
     """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)

@@ -17,6 +17,7 @@ from anylane.worlds.environments import Episodes
 
 _COLUMNS, _ROWS, _SIZE = 6, 4, (180, 240)
 _VIDEO_SECONDS = 8
+_OPENING_STEPS = {"racing": 110}  # past the zoom, and into the first turn
 
 
 def preview(
@@ -39,6 +40,8 @@ def preview(
     episodes = Episodes(entry.make(_COLUMNS * _ROWS, randomization=ranges, size=_SIZE, **place), seed)
     batch, folder = episodes.world, new_folder(out, f"preview-{entry.name}")
     episodes.begin(batch.all)
+    for _ in range(_OPENING_STEPS.get(entry.name, 0)):
+        batch.step(batch.all, batch.fair_actions())
     renderings = np.concatenate([batch.render(batch.all[:_COLUMNS], rendering) for rendering in batch.renderings])
     files = {
         "sheet.png": encode_picture(grid(batch.render(batch.all, batch.renderings[0]), _COLUMNS)),

@@ -11,6 +11,8 @@ from anylane.worlds.racing.estimate import MEANS, SCALES
 from anylane.worlds.racing.world import RacingWorld
 
 _LOST = 20.0  # units from the track's centre
+# Offsets. A tile that is missed costs far more than any line gains, so the price begins before the last wheel is off.
+_SAFE, _LAST_WHEEL = 6.0, 8.0
 _FULL_PAY = 100.0  # units/s of progress, which is the top speed
 
 
@@ -46,7 +48,8 @@ class RacingTask(Task):
             is_off = cars["on_road"] == 0
             score += is_going * earned
             if settings.off_road is not None:
-                earned = np.where(is_off, -settings.off_road, cars["progress_speed"] / _FULL_PAY)
+                over = (abs(world.labels[:, columns.OFFSET]) - _SAFE) / (_LAST_WHEEL - _SAFE)
+                earned = ~is_off * cars["progress_speed"] / _FULL_PAY - settings.off_road * over.clip(0, 1.2) ** 2
             reward += is_going * earned
             is_going &= ~(terminated | truncated)
         failed = terminated

@@ -3,17 +3,17 @@
 from anylane.runs.built_in.entry import BuiltIn
 
 _RACING = BuiltIn(
-    "Supervised track perception and a PPO controller, under visual randomization",
+    "Supervised track perception and a PPO controller, under all randomization",
     world="racing",
     settings={
-        "randomization": "visual",
-        "perception": {"method": "racing", "frame_size": (48, 48), "frames": 700_000},
+        "randomization": "all",
+        "perception": {"method": "racing", "frame_size": (48, 48), "frames": 600_000},
         "control": {
             "history": "stack",
             "actions": 3,
             "repeat": 2,
-            "off_road": 2.0,
-            "steps": 12_000_000,
+            "off_road": 4.0,
+            "steps": 11_000_000,
             "episode_steps": 1000,
             "staggered": True,
             "envs": 512,

@@ -8,6 +8,7 @@ from anylane.worlds.shading import Colour
 
 _WHITE, _BLACK = (255.0, 255.0, 255.0), (0.0, 0.0, 0.0)
 _BLUE, _VIOLET, _GREEN, _RED = (0.0, 0.0, 255.0), (51.0, 0.0, 255.0), (0.0, 255.0, 0.0), (255.0, 0.0, 0.0)
+SPEED_BAR, SPIN_BAR = 0.4, 0.2  # for each unit/s, and for each rad/s
 _BASE, _BAR, _LEVEL = 780.0, 25.0, (720.0, 761.0)
 
 # The score is in seven segments, which at 96 x 96 differ little from a font. Each is (left, top, right, bottom).
@@ -73,9 +74,9 @@ def draw_strip(view: View, car: Record, out: Array) -> None:
         out[at] = 0
     _box(out, view, 0.0, float(STRIP_TOP), float(WIDTH), first * HEIGHT / view.height, _BLACK)
     _write_score(out, view, car.tally)
-    _upright(out, view, 125.0, 0.4 * math.hypot(car.east_speed, car.north_speed), _WHITE)
+    _upright(out, view, 125.0, SPEED_BAR * math.hypot(car.east_speed, car.north_speed), _WHITE)
     for wheel in range(4):
-        _upright(out, view, 175 + _BAR * wheel, 0.2 * car.spins[wheel], _BLUE if wheel < 2 else _VIOLET)
+        _upright(out, view, 175 + _BAR * wheel, SPIN_BAR * car.spins[wheel], _BLUE if wheel < 2 else _VIOLET)
     _level(out, view, 500.0, -250 * car.wheel_angle, _GREEN)
     _level(out, view, 750.0, -20 * car.turn_rate, _RED)
 
