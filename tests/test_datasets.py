@@ -8,6 +8,8 @@ import anylane
 from anylane.cli import main
 from anylane.datasets.scenes import RENDERINGS, Shape, Stream
 from anylane.datasets.stored import Epochs
+from anylane.runs.inputs import Inputs
+from anylane.runs.resolve import resolve
 
 
 def contents(folder):
@@ -104,3 +106,11 @@ def test_a_map_with_a_start_pose_gives_scenes_all_over_and_cannot_also_validate(
     with pytest.raises(anylane.UserError, match="among the training maps"):
         anylane.collect(map=tmp_path / "ring.yaml", validation_map=tmp_path / "copy.yaml", out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_recipe_is_held_to_what_its_dataset_has(tmp_path):
+    plain = anylane.collect(scenes=4, size=(48, 64), randomization="none", jobs=1, out=tmp_path)
+    inputs, many = Inputs.of(None, plain), {"perception": {"scenes": 1000}}
+    assert inputs.bound(resolve("sup", None, many, None)).perception.scenes == 4
+    with pytest.raises(anylane.UserError, match="learns from randomized frames"):
+        inputs.bound(resolve("dvae-can", None, {}, None))

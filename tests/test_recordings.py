@@ -6,19 +6,26 @@ import shutil
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from mcap.writer import Writer
+from PIL import Image, ImageOps
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 import anylane
 from anylane.datasets import real
 from anylane.datasets.real import load_real
+from anylane.datasets.recordings import read_frames
 from anylane.datasets.scenes import Shape
 from anylane.reports.media import encode_picture, encode_video
 
 # Red, with a blue corner at the top left
 FRAME = np.full((48, 64, 3), (255, 0, 0), np.uint8)
 FRAME[:16, :32] = (0, 0, 255)
+RAW = {
+    **dict.fromkeys(("bgr8", "8UC3"), FRAME[..., ::-1]),
+    "bayer_rggb8": np.take_along_axis(FRAME, (np.indices((48, 64, 1)) % 2).sum(axis=0), 2),
+    "yuv422_yuy2": av.VideoFrame.from_ndarray(FRAME, "rgb24").to_ndarray(format="yuyv422"),
+}
 SHAPE, CAMERA = Shape(1, (24, 32)), "/bot/camera_node/image/compressed"
 
 
@@ -45,8 +52,8 @@ def write_bag(path, topics):
             if encoding == "jpeg":
                 kind, fields = "CompressedImage", ("jpeg", np.frombuffer(encode_picture(FRAME, "jpeg"), np.uint8))
             else:
-                rows = np.pad(FRAME[..., :: -1 if encoding == "bgr8" else 1].reshape(48, -1), ((0, 0), (0, 8)))
-                kind, fields = "Image", (48, 64, encoding, 0, 200, rows.ravel())
+                rows = np.pad(RAW.get(encoding, FRAME).reshape(48, -1), ((0, 0), (0, 8)))
+                kind, fields = "Image", (48, 64, encoding, 0, rows.shape[1], rows.ravel())
             connection = writer.add_connection(topic, kind := f"sensor_msgs/msg/{kind}", typestore=store)
             encode = store.serialize_ros1 if is_first else store.serialize_cdr
             for time in range(3):
@@ -80,12 +87,46 @@ def test_grey_pictures(tmp_path, mode):
     assert_frames(tmp_path / "grey.png", 1, np.dstack([grey] * 3))
 
 
-@pytest.mark.parametrize("turns", [0, 1, 2])
-def test_videos_are_upright(tmp_path, turns):
-    stored = encode_video([np.ascontiguousarray(np.rot90(FRAME, -turns))] * 4, 30)
+def test_ten_bits_in_sixteen_are_not_black(tmp_path):
+    grey = np.tile(np.arange(0, 256, 4, np.uint8), (48, 1))
+    Image.fromarray(grey.astype(np.uint16) * 4).save(tmp_path / "grey.png")
+    assert_frames(tmp_path, 1, np.dstack([grey] * 3))
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_every_exif_orientation_is_as_pillow_shows_it(tmp_path, orientation):
+    (exif := Image.Exif())[0x0112] = orientation
+    Image.fromarray(FRAME).save(tmp_path / "a.png", exif=exif)
+    with Image.open(tmp_path / "a.png") as picture:
+        assert np.array_equal(*read_frames(tmp_path / "a.png"), ImageOps.exif_transpose(picture))
+
+
+def test_a_link_to_its_own_folder_repeats_nothing(tmp_path):
+    Image.fromarray(FRAME).save(tmp_path / "a.png")
+    (tmp_path / "loop").symlink_to(tmp_path)
+    assert_frames(tmp_path, 1)
+
+
+def test_a_ros_1_log_in_mcap(tmp_path):
+    with rosbag1.Reader(write_bag(tmp_path / "log.bag", {CAMERA: "jpeg"})) as bag:
+        messages = [content for *_, content in bag.messages()]
+    (writer := Writer(str(tmp_path / "log.mcap"))).start("ros1")
+    channel = writer.register_channel(
+        CAMERA, "ros1", writer.register_schema("sensor_msgs/CompressedImage", "ros1msg", b"")
+    )
+    for time, content in enumerate(messages):
+        writer.add_message(channel, time, content, time)
+    writer.finish()
+    assert_frames(tmp_path / "log.mcap", 3)
+
+
+@pytest.mark.parametrize("is_mirrored", [False, True])
+@pytest.mark.parametrize("turns", [0, 1, 2, 3])
+def test_videos_are_upright(tmp_path, turns, is_mirrored):
+    stored = encode_video([np.ascontiguousarray(np.rot90(FRAME[:, :: -1 if is_mirrored else 1], -turns))] * 4, 30)
     with av.open(io.BytesIO(stored)) as source, av.open(tmp_path / "drive.MOV", "w", format="mov") as copy:
         stream = copy.add_stream_from_template(source.streams.video[0])
-        stream.set_display_rotation(90 * turns)
+        stream.set_display_rotation(90 * turns, hflip=is_mirrored)
         for packet in source.demux():
             if packet.dts is not None:
                 packet.stream = stream
@@ -94,7 +135,15 @@ def test_videos_are_upright(tmp_path, turns):
 
 
 @pytest.mark.parametrize("name", ["log.bag", "LOG.BAG", "log.mcap", "LOG.MCAP"])
-@pytest.mark.parametrize("topics", [{CAMERA: "jpeg", "/debug": "16UC1"}, {"/eye": "bgr8"}, {"/eye": "rgb8"}])
+@pytest.mark.parametrize(
+    "topics",
+    [
+        {CAMERA: "jpeg", "/debug": "16UC1"},
+        {"/bot/camera_node/image/raw": "rgb8", "/debug": "jpeg"},
+        {"/eye/image_raw": "16UC1", "/eye/image_raw/compressed": "jpeg", "/eye/depth/image": "16UC1"},
+        *({"/eye": encoding} for encoding in RAW),
+    ],
+)
 def test_bags(tmp_path, name, topics):
     assert_frames(write_bag(tmp_path / name, topics), 3)
 
@@ -108,7 +157,7 @@ def test_a_bag_without_one_clear_camera_is_refused(tmp_path, topics, message):
         load_real(write_bag(tmp_path / "log.bag", topics), SHAPE)
 
 
-@pytest.mark.parametrize("name", ["cut.jpg", "cut.png", "cut.mp4", "cut.bag", "cut.mcap"])
+@pytest.mark.parametrize("name", ["cut.jpg", "cut.png", "cut.mp4", "cut.mkv", "cut.bag", "cut.mcap"])
 @pytest.mark.parametrize("share", [0, 0.7])
 def test_a_damaged_file_is_named(tmp_path, name, share):
     noise = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
@@ -117,6 +166,12 @@ def test_a_damaged_file_is_named(tmp_path, name, share):
         write_bag(path, {CAMERA: "jpeg"})
     elif path.suffix == ".mp4":
         path.write_bytes(encode_video([noise] * 4, 30))
+    elif path.suffix == ".mkv":
+        with av.open(path, "w") as video:
+            stream = video.add_stream("mjpeg", 5, pix_fmt="yuvj420p", width=64, height=48)
+            for frame in [*(av.VideoFrame.from_ndarray(noise, "rgb24") for _ in range(30)), None]:
+                video.mux(stream.encode(frame))
+        assert len(list(read_frames(path))) == 30
     else:
         Image.fromarray(noise).save(path)
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])

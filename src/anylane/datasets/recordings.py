@@ -3,38 +3,43 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import av
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
-from anylane.common.files import files_under
+from anylane.datasets.bags import read_bag, read_mcap
 
-_RAW, _COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-# From ROS's names of encodings to Pillow's mode and the order of its bytes
-_ENCODINGS = {
-    "rgb8": ("RGB", "RGB"),
-    "bgr8": ("RGB", "BGR"),
-    "rgba8": ("RGB", "RGBX"),
-    "bgra8": ("RGB", "BGRX"),
-    "mono8": ("L", "L"),
-}
+_ORIENTATION = 0x0112
+# For each of EXIF's orientations, what puts a picture upright: whether to transpose it, and then the axes to flip
+_UPRIGHT = {2: (0, (1,)), 3: (0, (0, 1)), 4: (0, (0,)), 5: (1, ()), 6: (1, (1,)), 7: (1, (0, 1)), 8: (1, (0,))}
+_MOST_MISSING = 0.5  # s by which a video may end before it says
 
 
 def recordings(path: Path) -> list[Path]:
     """The files that hold frames, in the order that a person would count them. Hidden ones are left out."""
     if not path.exists():
         raise UserError(f"{path} does not exist")
-    named = [(name, file) for name, file in files_under(path) if file.suffix.lower() in _READERS]
-    visible = [(name, file) for name, file in named if not any(part.startswith(".") for part in name.split("/"))]
-    if not visible:
+    files = [file for file in _visible_files(path, set()) if file.suffix.lower() in _READERS]
+    if not files:
         raise UserError(f"{path} holds no frames; give a file that ends in {', '.join(_READERS)}, or a folder of them")
-    return [file for _, file in sorted(visible, key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(20), each[0]))]
+    return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.as_posix()))
+
+
+def _visible_files(path: Path, entered: set[Path]) -> Iterator[Path]:
+    """Links are followed, into each folder once."""
+    if not path.is_dir():
+        yield path
+    elif path.resolve() not in entered:
+        entered.add(path.resolve())
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith("."):
+                yield from _visible_files(child, entered)
 
 
 def read_frames(file: Path) -> Iterator[Array]:
@@ -53,56 +58,56 @@ def read_frames(file: Path) -> Iterator[Array]:
             raise UserError("holds no frames")
 
 
+def _upright(frame: Array, is_transposed: int, flips: tuple[int, ...]) -> Array:
+    return np.flip(frame.swapaxes(0, 1) if is_transposed else frame, flips)
+
+
 def _read_picture(file: Path | IO[bytes]) -> Iterator[Array]:
     with Image.open(file, formats=("JPEG", "PNG")) as picture:
-        upright = ImageOps.exif_transpose(picture)
-    if upright.mode == "I;16":  # which `convert` would clip to white
-        upright = Image.fromarray((np.asarray(upright) >> 8).astype(np.uint8))
-    yield np.asarray(upright.convert("RGBA" if upright.mode == "P" else upright.mode).convert("RGB"))
+        if picture.mode == "I;16":  # which `convert` would clip to white. A sensor's 10 or 12 bits are stored so too.
+            levels = np.asarray(picture)
+            bits = next(bits for bits in (10, 12, 16) if int(levels.max()) < 2**bits)
+            frame = np.dstack([(levels >> (bits - 8)).astype(np.uint8)] * 3)
+        else:
+            frame = np.asarray(picture.convert("RGBA" if picture.mode == "P" else picture.mode).convert("RGB"))
+        # Pillow's own way also rewrites the other tags, and fails on one that is mistyped.
+        yield _upright(frame, *_UPRIGHT.get(picture.getexif().get(_ORIENTATION, 1), (0, ())))
 
 
 def _read_video(file: Path) -> Iterator[Array]:
-    with file.open("rb") as content, av.open(content, "r") as container:
+    with file.open("rb") as content, av.open(content, "r", metadata_errors="ignore") as container:
         for stream in container.streams.video[:1]:
             stream.codec_context.options = {"err_detect": "explode"}  # rather than fill lost parts with smears
-            for frame in container.decode(stream):
-                yield np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+            reached = 0.0
+            for packet in container.demux():
+                if packet.pts is not None:
+                    reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                yield from map(_shown, stream.decode(packet) if packet.stream.index == stream.index else ())
+            # Matroska simply ends where it is cut.
+            if (
+                "matroska" in container.format.name
+                and reached < (container.duration or 0) / av.time_base - _MOST_MISSING
+            ):
+                raise UserError(f"is cut off after {reached:.1f} s")
 
 
-def _read_bag(file: Path) -> Iterator[Array]:
-    from rosbags.rosbag1 import Reader
-    from rosbags.rosbag2.storage_mcap import McapReader  # the general reader minds the case of the suffix
-    from rosbags.typesys import Stores, get_typestore
-
-    is_first = file.suffix.lower() == ".bag"
-    types = get_typestore(Stores.ROS1_NOETIC if is_first else Stores.LATEST)
-    decode = types.deserialize_ros1 if is_first else types.deserialize_cdr
-    reader: Any = Reader(file) if is_first else McapReader(file)
-    reader.open()
-    with closing(reader):
-        for connection, _, content in reader.messages(_camera(reader.connections)):
-            message: Any = decode(content, connection.msgtype)
-            if connection.msgtype == _COMPRESSED:
-                yield from _read_picture(io.BytesIO(message.data))
-            elif message.encoding in _ENCODINGS:
-                (mode, order), size = _ENCODINGS[message.encoding], (message.width, message.height)
-                yield np.asarray(Image.frombytes(mode, size, message.data, "raw", order, message.step).convert("RGB"))
-            else:
-                raise UserError(f"{connection.topic} is in {message.encoding}; use one of {', '.join(_ENCODINGS)}")
+def _shown(frame: av.VideoFrame) -> Array:
+    """As its display matrix says, which can also mirror it."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = (1, 0, 0, 0, 1) if matrix is None else np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    is_transposed = abs(b) > abs(a)
+    signs = (b, c) if is_transposed else (d, a)
+    return _upright(frame.to_ndarray(format="rgb24"), is_transposed, tuple(np.flatnonzero(np.less(signs, 0)).tolist()))
 
 
-def _camera(connections: list[Any]) -> list[Any]:
-    """A Duckiebot's log also holds pictures for debugging, which no camera would see."""
-    pictures = [each for each in connections if each.msgtype in (_RAW, _COMPRESSED) and each.msgcount]
-    cameras = [each for each in pictures if each.topic.endswith("camera_node/image/compressed")]
-    topics = sorted({each.topic for each in pictures})
-    if not cameras and len(topics) != 1:
-        raise UserError(f"has several topics of images, {', '.join(topics)}; keep one" if topics else "holds no frames")
-    return cameras or pictures
+def _read_messages(read: Callable[[Path], Iterator[Array | bytes]], file: Path) -> Iterator[Array]:
+    for message in read(file):
+        yield from _read_picture(io.BytesIO(message)) if isinstance(message, bytes) else [message]
 
 
 _READERS: dict[str, Callable[[Path], Iterator[Array]]] = {
     **dict.fromkeys((".jpg", ".jpeg", ".png"), _read_picture),
     **dict.fromkeys((".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"), _read_video),
-    **dict.fromkeys((".bag", ".mcap"), _read_bag),
+    ".bag": partial(_read_messages, read_bag),
+    ".mcap": partial(_read_messages, read_mcap),
 }

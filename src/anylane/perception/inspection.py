@@ -39,6 +39,8 @@ def inspect(encoder: Encoder, scenes: Scenes, batches: int, real: Array | None) 
     examples = [make_examples(method, batch, None, cpu) for batch in drawn]
     result = Inspection(average([encoder.loss(each)[1] for each in examples]))
     views = {view: torch.cat([each.frames[view] for each in examples]) for view in method.views}
+    if method.mixes_real:
+        views[method.input] = torch.cat([make_examples(method, each, real, cpu).frames[method.input] for each in drawn])
     result.sheets["views"] = np.stack([_moments_and_samples(frames) for frames in views.values()])
     if not isinstance(encoder, Autoencoder):
         return result

@@ -10,6 +10,7 @@ from anylane.common.files import digest
 from anylane.datasets.recordings import read_frames, recordings
 from anylane.datasets.stored import HEADER_NAME, Dataset
 from anylane.perception.methods import METHODS
+from anylane.randomization.settings import Randomization
 from anylane.runs.recipes import Recipe
 
 
@@ -43,6 +44,18 @@ class Inputs(NamedTuple):
         if self.real:
             data["real"] = digest(("", file) for file in recordings(self.real))
         if self.dataset:
-            Dataset(self.dataset).check_usable(recipe.perception.frame_size)
+            (dataset := Dataset(self.dataset)).check_usable(recipe.perception.frame_size)
+            stored = Randomization(recipe.ranges.parameters).overlay(dataset.header.randomization)
+            if "randomized" in method.views and _varies_looks(recipe.ranges) and not _varies_looks(stored):
+                raise UserError(
+                    f"{recipe.recipe} learns from randomized frames, and {self.dataset} has none; "
+                    "collect it with --randomization visual"
+                )
+            if (recipe.perception.scenes or 0) > dataset.header.scenes:
+                recipe = recipe.changed({"perception": {"scenes": dataset.header.scenes}})
             data["dataset"] = digest([("", self.dataset / HEADER_NAME)])
         return recipe.model_copy(update={"data": data})
+
+
+def _varies_looks(ranges: Randomization) -> bool:
+    return any(len(set(ranges.span(each))) > 1 for each in ranges.parameters if each.group == "visual")

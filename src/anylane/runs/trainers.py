@@ -54,7 +54,7 @@ def _perception(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trai
         yield (trainer := PerceptionTrainer(settings, scenes, seed, device, real))
 
     count = min(settings.validation_scenes, dataset.header.validation_scenes if dataset else math.inf)
-    shape = shape._replace(scenes=int(min(count, _VALIDATION_BATCH)))
+    shape = shape._replace(scenes=int(count // math.ceil(count / _VALIDATION_BATCH)))
     scenes = Epochs(dataset, "validation", shape, 0) if dataset else _stream(recipe, shape, None)
     with closing(scenes):
         _write_inspection(run, trainer.result().cpu().eval(), scenes, int(count // shape.scenes), real)
