@@ -247,3 +247,27 @@ def test_a_study_pairs_a_lane_controller_with_an_encoder_and_tests_each_where_it
     assert "Adaptive ranges" in Run(study.runs["enc", 0]).report_file.read_text()
     with pytest.raises(anylane.UserError, match="needs frames"):
         anylane.evaluate(study.runs["pair", 0], world="lane")
+
+
+@pytest.mark.parametrize("history", ["filters", "both", "stack", "encoders", "terms"])
+def test_a_mirrored_controller_steers_a_mirrored_drive_the_other_way(history):
+    torch.manual_seed(0)
+    controller = make_controller(ControlSettings(mirrored=True, history=history), Sight.of("both")).requires_grad_(
+        False
+    )
+    controller.output.bias.zero_()
+    memory = torch.zeros(2, controller.memory_size)
+    for _ in range(5):
+        seen, wheels = torch.randn(1, 8), torch.rand(1, 2)
+        sensed = {"dt": torch.full((2, 1), 0.03), "wheel_speeds": torch.cat([wheels, wheels.flip(1)])}
+        steering, memory = controller(memory, torch.cat([seen, -seen]), *map(sensed.get, controller.history.senses))
+        assert steering[0] != 0
+        assert steering[0].item() == pytest.approx(-steering[1].item(), abs=1e-5)
+
+
+def test_staggered_first_episodes_end_at_different_times():
+    recipe = small("lane", {"episode_steps": 64, "envs": 4}).changed({"randomization": ["none", {"speed_scale": 0.1}]})
+    with practice_task(recipe, None, CPU) as task:
+        task.reset()
+        ends = np.array([task.step(np.zeros((4, 1), np.float32))[2] for _ in range(80)])
+    assert [(1 + np.flatnonzero(each)).tolist() for each in ends.T] == [[16, 80], [32], [48], [64]]

@@ -194,3 +194,11 @@ def test_a_function_is_evaluated_with_either_kind_of_action():
     first = choosing.episodes[0]
     # The last step's cost and tiles give way to the hundred.
     assert first["score"] == pytest.approx(10 * first["tiles_pct"] - 0.1 * (first["race_steps"] - 1) - 100)
+
+
+def test_a_small_frame_has_the_noise_of_a_shrunk_one():
+    world = racing(1, {"pixel_noise": 40})
+    world.cars["time"] = 1
+    frames = area_resize(world.observe(world.all)[0], (48, 48)), world.render(world.all, "randomized", (48, 48))[0]
+    shrunk, small = (frame[:30, 30:, 2].std() for frame in frames)
+    assert small == pytest.approx(shrunk, rel=0.15)

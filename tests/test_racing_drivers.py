@@ -48,8 +48,8 @@ def test_a_run_is_whole_and_its_file_is_as_the_contract_says(racer):
 
 
 def test_a_racer_is_stressed_in_its_own_world_and_refused_in_others(racer, tmp_path):
-    result = anylane.stress(racer, parameters="power", episodes=1, jobs=1, out=tmp_path)
-    assert ({sweep.parameter for sweep in result.sweeps}, result.setup.steps) == ({"power"}, 1000)
+    result = anylane.stress(racer, parameters=["power", "start_speed"], episodes=1, jobs=1, out=tmp_path)
+    assert ({sweep.parameter for sweep in result.sweeps}, result.setup.steps) == ({"power", "start_speed"}, 1000)
     for call, message in [
         (lambda: anylane.evaluate(racer, world="duckie"), "cannot drive in duckie"),
         (lambda: anylane.evaluate(racer, map="loop_empty"), "its own tracks"),
@@ -69,6 +69,8 @@ def test_a_racer_is_stressed_in_its_own_world_and_refused_in_others(racer, tmp_p
         ("racing", {"perception": {"frame_size": (48, 64)}}, "use a square"),
         ("racing", {"perception": {"method": "sup", "frame_size": (48, 64)}}, "not for the racing world"),
         ("racing-dqn", {"control": {"learner": "ppo"}}, "learner must be dqn"),
+        ("racing-dqn", {"control": {"steps": 1000}}, "would learn nothing"),
+        ("racing-dqn", {"perception": {"frames": 1000}}, "no effect"),
         ("duckie", {"control": {"repeat": 2}}, "for the racing world"),
         ("duckie", {"control": {"off_road": 2}}, "the racing world"),
     ],
@@ -93,7 +95,33 @@ def test_the_thesis_preset_has_cleanrls_atari_settings_and_network(tmp_path):
 def test_a_replay_that_cannot_fit_is_refused_before_training(tmp_path, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 4 * 2**30}))
     with pytest.raises(anylane.UserError, match=r"1,000,000 steps needs 7\.1 GB.*lower --control.replay"):
-        train_stage(begun(tmp_path / "run", "racing-dqn", "thesis"), "control", CPU, pytest.fail)
+        anylane.train("racing-dqn", preset="thesis", out=tmp_path)
+    assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "layers", "meaning"),
+    [
+        ("racing", "gymnasium", "gymnasium"),
+        ("racing-dqn-dr", "visual", "visual"),
+        ("racing-dqn-dr", "dynamics", "dynamics"),
+        ("racing-dqn-dr", ["dynamics", "gymnasium"], "dynamics, gymnasium"),
+        ("racing-dqn-dr", "grip=0.5", "gymnasium, grip=0.5"),
+    ],
+)
+def test_gymnasiums_colours_overlay_as_a_group_does(name, layers, meaning):
+    assert str(resolve(name, None, {"randomization": layers}, None).ranges) == meaning
+
+
+def test_a_lost_car_counts_against_adaptive_ranges():
+    with practice_task(resolve("racing", "smoke", {"control": {"sampler": "adr"}}, None), None, CPU) as task:
+        reports, ended = [], 0
+        task.world.sampler.report = lambda _, succeeded: reports.extend(succeeded)
+        task.reset()
+        for _ in range(150):
+            _, _, is_over, infos = task.step(np.tile(np.float32([0, 1]), (task.num_envs, 1)))
+            ended += sum(over and not info for over, info in zip(is_over, infos, strict=True))
+        assert reports == [False] * ended != []
 
 
 @pytest.mark.parametrize(
@@ -175,6 +203,9 @@ def test_a_study_of_races_has_their_metrics(tmp_path):
     (path := tmp_path / "study.yaml").write_text("arms: [racing, racing-dqn]\nconditions: [none, gymnasium]")
     plan = make_plan(path, None, {})
     assert (plan.file.metrics[0], {test["world"] for test in plan.conditions.values()}) == ("score", {"racing"})
+    (tmp_path / "mine.py").write_text("def train(seed): ...")
+    path.write_text("arms: {racing-dqn: , mine: {function: 'mine:train'}}")
+    assert {test["world"] for test in make_plan(path, None, {}).conditions.values()} == {"racing"}
     path.write_text("arms: [racing]\nmetrics: offset_cm")
     with pytest.raises(anylane.UserError, match="offset_cm is not measured in the racing world"):
         make_plan(path, None, {})

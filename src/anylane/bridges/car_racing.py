@@ -35,6 +35,8 @@ def check_official_race(wanted: Randomization) -> Randomization:
             f"Gymnasium's CarRacing varies only its colours, so {', '.join(others)} cannot be set; "
             f"it takes none, {GYMNASIUM}, and {', '.join(_COLOURS)}"
         )
+    if each_step := [name for name, written in changes.items() if written["per"] == "step"]:
+        raise UserError(f"Gymnasium's CarRacing keeps its colours for an episode, so {each_step[0]} cannot be per step")
     if not is_installed():
         raise UserError(f"this {NOT_INSTALLED}")
     scheme = [GYMNASIUM] * ("visual" in wanted.groups)

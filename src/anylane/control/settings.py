@@ -143,6 +143,8 @@ class ControlSettings(Model):
             raise UserError(f"control.privileged is for {', '.join(ACTOR_CRITICS)}, and not for {self.learner}")
         if self.optimizer == "soap" and self.learner not in (*ACTOR_CRITICS, "dqn"):
             raise UserError(f"the control.optimizer soap is for {', '.join(ACTOR_CRITICS)} and dqn, not {self.learner}")
+        if self.learner == "dqn" and self.warm_up >= self.steps:
+            raise UserError(f"dqn would learn nothing in {self.steps:,} steps; its control.warm_up is {self.warm_up:,}")
         if self.mirrored and self.learner not in ("ppo", "a2c"):
             raise UserError(f"control.mirrored is for ppo and a2c, and not for {self.learner}")
         if self.learner in ("pid", "pursuit") and self.history != "terms":

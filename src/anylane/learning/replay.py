@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.common.memory import check_fits
+from anylane.common.memory import check_replay
 
 # What came after a row's observation. A time-out's last observation has a row without an action.
 _WENT_ON, _FAILED, _NOTHING = range(3)
@@ -30,7 +30,7 @@ class Replay:
         """
         self._rows, self._steps = max(capacity // len(example), most_steps + frames + 1), most_steps
         self._frames = frames
-        check_fits(self._rows * example.nbytes, f"a replay of {capacity:,} steps", "lower --control.replay")
+        check_replay(capacity, example[0].nbytes)
         shape = (len(example), self._rows)
         self._observations = np.zeros((*shape, *example.shape[1:]), example.dtype)
         self._actions, self._rewards = np.zeros(shape, np.int16), np.zeros(shape, np.float32)

@@ -52,8 +52,24 @@ class PerceptionSettings(Model):
         return 0 if METHODS[self.method].is_racing else self.frame_size[0] // 3
 
     @property
+    def planes(self) -> int:
+        """Of a frame, as a controller of pixels gets it."""
+        return 1 if self.method == "grey" else 3
+
+    @property
     def crop_size(self) -> tuple[int, int]:
         return self.frame_size[0] - self.top, self.frame_size[1]
+
+    def unused(self) -> dict[str, str]:
+        """The settings that nothing reads, each with what it is for."""
+        method = METHODS[self.method]
+        unused = {"labels": "lane following"} if method.is_racing else {}
+        if method.gives_pixels:
+            trained = ("frames", "scenes", "validation_scenes", "decoder", "precision", "batch", "learning_rate")
+            unused |= dict.fromkeys(trained, "encoders that train before their controller")
+        if method.gives_pixels and method.is_racing and self.style == "thesis":
+            unused |= dict.fromkeys(("channels", "hidden", "latent"), "the tuned style's network")
+        return unused
 
     @field_validator("frame_size")
     @classmethod

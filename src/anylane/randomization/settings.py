@@ -47,20 +47,21 @@ class Randomization:
         return low, high
 
     def overlay(self, layers: Layers) -> "Randomization":
-        """Apply layers in order. Named groups replace those that were on, and `none` also forgets every range."""
+        """Apply layers in order. Groups and schemes replace those that were on; `none` also forgets every range."""
         if isinstance(layers, Randomization):
             return layers
         if layers is None:
             return self
         listed = layers if isinstance(layers, list | tuple) else [layers]
         words = [layer.strip().lower() if isinstance(layer, str) else None for layer in listed]
-        result = replace(self, groups=frozenset()) if any(word in GROUP_WORDS for word in words) else self
+        schemes = self._schemes()
+        result = self._ungrouped() if any(word in (*GROUP_WORDS, *schemes) for word in words) else self
         for layer, word in zip(listed, words, strict=True):
             if word == "none":
                 result = Randomization(self.parameters)
             elif word in GROUP_WORDS:
                 result = replace(result, groups=result.groups.union(GROUP_WORDS[word]))
-            elif word in (schemes := self._schemes()):
+            elif word in schemes:
                 result = result._under(word)
             else:
                 source, mapping = _load(layer, schemes)
@@ -105,7 +106,7 @@ class Randomization:
         word = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))
         words, changes = [word], self.changes()
         for scheme in self._schemes():
-            if (own := Randomization(self.parameters)._under(scheme).overrides).items() <= changes.items():
+            if (own := self._ranges_of(scheme)).items() <= changes.items():
                 words = [*words * bool(self.groups), scheme]
                 changes = {name: value for name, value in changes.items() if name not in own}
         strength = [f"strength={self.strength:g}"] * (self.strength != 1)
@@ -113,6 +114,16 @@ class Randomization:
 
     def _schemes(self) -> list[str]:
         return sorted({name for parameter in self.parameters for name in parameter.schemes})
+
+    def _ungrouped(self) -> "Randomization":
+        overrides = self.overrides
+        for scheme in self._schemes():
+            if (own := self._ranges_of(scheme)).items() <= overrides.items():
+                overrides = {name: value for name, value in overrides.items() if name not in own}
+        return replace(self, groups=frozenset(), overrides=overrides)
+
+    def _ranges_of(self, scheme: str) -> dict[str, Distribution]:
+        return {p.name: p.schemes[scheme] for p in self.parameters if scheme in p.schemes}
 
     def _under(self, scheme: str) -> "Randomization":
         """A scheme stands for the whole of its group: what it does not vary there is nominal."""
@@ -122,8 +133,7 @@ class Randomization:
             for p in self.parameters
             if p.name in self.overrides and p.group not in groups
         }
-        own = {p.name: p.schemes[scheme] for p in self.parameters if scheme in p.schemes}
-        return replace(self, groups=self.groups - groups, overrides=kept | own)
+        return replace(self, groups=self.groups - groups, overrides=kept | self._ranges_of(scheme))
 
     def _with(self, mapping: object) -> "Randomization":
         declared = {parameter.name: parameter for parameter in self.parameters}

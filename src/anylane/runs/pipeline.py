@@ -1,5 +1,6 @@
 """`anylane.train`: learn to see and to steer side by side, then export, evaluate and report."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -11,9 +12,11 @@ from rich.progress import Progress, TaskID
 from anylane.bridges import Simulator
 from anylane.common.errors import UserError, match_name
 from anylane.common.files import locked, new_folder
+from anylane.common.memory import check_replay
 from anylane.common.processes import Child
 from anylane.common.progress import progress_bars
 from anylane.control.settings import LearnerName
+from anylane.perception.methods import METHODS
 from anylane.randomization.settings import Layers
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
@@ -64,6 +67,7 @@ def train(
     if not stored:
         resolved = inputs.bound(resolved)
         inputs.check_readable()
+        _check_frames_fit(resolved)
     elif run and (any(inputs) or not run.weights_file("perception").exists()):
         _check_same_inputs(inputs, stored)
     chosen_device = _choose_device(device)
@@ -90,6 +94,13 @@ def train(
                 warm_up()
             finish(run, bars)
     return run
+
+
+def _check_frames_fit(recipe: Recipe) -> None:
+    """Before the run is begun, after which its settings could not change."""
+    seen, control = recipe.perception, recipe.control
+    if control.learner == "dqn" and METHODS[seen.method].gives_pixels:
+        check_replay(min(control.replay, 2 * control.steps), math.prod(seen.frame_size) * seen.planes)
 
 
 def _check_same_inputs(inputs: Inputs, stored: Recipe) -> None:

@@ -63,9 +63,10 @@ def _sized(name: str, preset: str, learner: LearnerName) -> Recipe:
 def _check_used(recipe: Recipe, before: Recipe) -> None:
     """Refuse a setting that the user changed and that nothing reads."""
     changed = _differences(before.model_dump(include=set(STAGES)), recipe.model_dump(include=set(STAGES)))
-    for name, needs in recipe.control.unused(recipe.world == "racing").items():
-        if name in changed.get("control", {}):
-            raise UserError(f"control.{name} would have no effect; it is for {needs}")
+    unused = {"perception": recipe.perception.unused(), "control": recipe.control.unused(recipe.world == "racing")}
+    for stage, needs in unused.items():
+        if idle := sorted(needs.keys() & changed.get(stage, {})):
+            raise UserError(f"{stage}.{idle[0]} would have no effect; it is for {needs[idle[0]]}")
     if not recipe.has_camera and (idle := sorted(changed.get("perception", {}).keys() - {"method", "labels"})):
         raise UserError(f"perception.{idle[0]} would have no effect on an ideal sensor")
 

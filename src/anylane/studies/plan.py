@@ -69,8 +69,9 @@ def make_plan(
                 else:
                     _add_distinct(written_arms, name, make_arm(each, data, folder, None))
                     arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]
-        worlds = {arm.recipe.world if arm.recipe else "duckie" for arm in arms.values()}
-        usual_world = worlds.pop() if len(worlds) == 1 else "duckie"
+        trained = {arm.recipe.world for arm in arms.values() if arm.recipe}
+        is_all_lane = trained == {"lane"} and all(arm.recipe for arm in arms.values())
+        usual_world = "racing" if "racing" in trained else "lane" if is_all_lane else "duckie"
         for name, written in file.conditions.items():
             with within(f"conditions: {name}"):
                 if reason := data.why_missing(written):
@@ -84,7 +85,6 @@ def make_plan(
                     skipped_conditions[name] = bridge.NOT_INSTALLED
                 else:
                     _add_distinct(conditions, name, _test(condition, file.episodes, folder, world))
-        trained = {arm.recipe.world for arm in arms.values() if arm.recipe}
         file = _with_metrics(file, {*trained, *(test["world"] for test in conditions.values())} or {usual_world})
         with within("baseline"):
             baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")

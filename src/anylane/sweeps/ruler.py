@@ -6,6 +6,7 @@ from anylane.randomization.parameters import Parameter
 
 DOWN, UP = -1, 1
 _RUNGS = (0, 0.3, 1)  # headrooms that are tried on the way to the limit
+_STAND_IN_WIDTH = 0.1  # of the limits, for a parameter that does not usually vary
 _LOG_FLOOR = 0.01  # of the usual range's low end; a logarithmic scale cannot reach a limit of 0
 
 
@@ -26,6 +27,7 @@ class Ruler:
         )
         near, far = (low, high)[::side]
         self._end, self._width = self._straighten(far), self._straighten(far) - self._straighten(near)
+        self._width = self._width or side * _STAND_IN_WIDTH * (self._bounds[1] - self._bounds[0])
 
     def headroom(self, value: float) -> float:
         return (self._straighten(value) - self._end) / self._width

@@ -10,7 +10,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNoise
 from torch import nn
 
-from anylane.common.memory import check_fits
+from anylane.common.memory import check_replay
 from anylane.control.controller import Controller
 from anylane.control.learners.library import LibraryLearner
 
@@ -33,7 +33,7 @@ class OffPolicy(LibraryLearner):
 
     def _options(self) -> dict[str, Any]:
         settings, kept = self.settings, min(self.settings.replay, self.rounds * self.round_steps)
-        check_fits(2 * kept * self.task.observations[0].nbytes, f"a replay of {kept:,} steps", "lower --control.replay")
+        check_replay(kept, 2 * self.task.observations[0].nbytes)
         return {
             "policy": "MlpPolicy",
             "policy_kwargs": self._layers(),

@@ -18,6 +18,8 @@ from anylane.control.vec_env import BatchVecEnv
 from anylane.worlds.base import World
 from anylane.worlds.environments import Episodes
 
+_STAGGER_STEPS = 16  # between the ends of first episodes, so that most steps begin none
+
 
 class Step(NamedTuple):
     reward: Array
@@ -58,8 +60,7 @@ class Task(BatchVecEnv):
         self.observations = np.zeros((count, size), np.uint8 if sensor.sight.is_bytes else np.float32)
         self.memory = np.zeros((count, self.history.memory_size), np.float32)
         self._no_info: dict[str, Any] = {}
-        # Whole rollouts, so that most steps begin no episode
-        stretch = settings.rollout * settings.repeat
+        stretch = _STAGGER_STEPS * settings.repeat
         self._first_lengths = stretch * (1 + world.all * (world.episode_steps // stretch) // count)
 
     def arrays(self) -> dict[str, Array]:

@@ -54,7 +54,8 @@ class RacingTask(Task):
             is_going &= ~(terminated | truncated)
         failed = terminated
         if settings.style == "tuned":
-            failed = (cars["ending"] == race.OFF_FIELD) | (abs(world.labels[:, columns.OFFSET]) > _LOST)
+            cars["ending"][abs(world.labels[:, columns.OFFSET]) > _LOST] = race.LOST
+            failed = world.terminated() & ~world.succeeded()
         is_over, speeds = failed | ~is_going, world.labels[counted, columns.SPEED]
         self._scores += score
         self._steps += (len(speeds), speeds.sum(), is_off[counted].sum())

@@ -24,8 +24,8 @@ class RacePixels(Encoder):
 
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
-        side, self._is_grey = self.frame_size[0], settings.method == "grey"
-        self._shape, self._rows = (side, side, 1 if self._is_grey else 3), int(STRIP_TOP * side)
+        side, self._is_grey = self.frame_size[0], settings.planes == 1
+        self._shape, self._rows = (side, side, settings.planes), int(STRIP_TOP * side)
         self.size = math.prod(self._shape)
         self.register_buffer(
             "shown", (torch.arange(side) >= int(GAUGES_LEFT * side))[:, None].float(), persistent=False

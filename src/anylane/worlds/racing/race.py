@@ -11,8 +11,8 @@ from anylane.worlds.racing import track as tracks
 from anylane.worlds.racing.car import DT, WHEEL_RADIUS
 from anylane.worlds.racing.track import FIELD, STRIDE
 
-ENDINGS = ("running", "lap", "off_field")
-RUNNING, LAP, OFF_FIELD = range(len(ENDINGS))
+ENDINGS = ("running", "lap", "off_field", "lost")  # the last only where a training gives up on a car
+RUNNING, LAP, OFF_FIELD, LOST = range(len(ENDINGS))
 LAP_POINTS, STEP_COST, _OFF_FIELD_COST = 1000.0, 0.1, 100.0
 _DELAYS = 16  # steps of actions that are kept
 

@@ -13,9 +13,10 @@ from anylane.worlds.base import World, check_actions, check_choices, checked_siz
 from anylane.worlds.racing import car, columns, race, track
 from anylane.worlds.racing.parameters import PARAMETERS, VISUAL
 from anylane.worlds.racing.picture import draw_circuit
+from anylane.worlds.racing.render.canvas import SIDE
 from anylane.worlds.racing.render.frames import Renderer
 
-SIZE = (96, 96)
+SIZE = (SIDE, SIDE)
 _CHOICES, _LEAST = np.array(columns.CHOICES), np.array([-1, 0, 0], np.float32)
 _ENDING_NAMES = np.array(race.ENDINGS, object)
 _SEGMENTED = {

@@ -7,6 +7,7 @@ from anylane.common.compiled import Array, Record, device, f32, inlined, u64
 from anylane.worlds.shading import Colour
 
 WIDTH, HEIGHT, STRIP_TOP = 1000, 800, 700
+SIDE = 96  # of the usual frame
 DARKENING = 2  # levels that pygame's shrinking loses
 _CAR_X, _CAR_Y = 500, 600
 _FIRST_ZOOM, _ZOOM = 0.6, 16.2  # canvas pixels for each unit, at the start and from one second on

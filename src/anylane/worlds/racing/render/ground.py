@@ -6,7 +6,7 @@ import numpy as np
 
 from anylane.common.compiled import HALF, ONE, ZERO, Array, Record, device, f32, i32, inlined, pixel, u64
 from anylane.worlds.base import MAX_SIDE
-from anylane.worlds.racing.render.canvas import DARKENING, Spot, View, add_edge, add_quad, on_ground
+from anylane.worlds.racing.render.canvas import DARKENING, SIDE, Spot, View, add_edge, add_quad, on_ground
 from anylane.worlds.racing.track import COS, FIELD, HALF_WIDTH, KERB, KERB_WIDTH, SIN, STRIDE, TOUCHED, X, Y, before
 from anylane.worlds.shading import Colour, add_scaled, blotches, byte, floor, grid_bits, saturate
 
@@ -67,6 +67,7 @@ class Ground(NamedTuple):
     sharpness: float
     """Pixels for each unit."""
     per_period: float
+    noise: float
     grass: Colour
     square: Colour
     road: Colour
@@ -89,6 +90,7 @@ def make_ground(p: Record, view: View) -> Ground:
         (f32(down[0]), f32(down[1])),
         f32((view.scale[0] + view.scale[1]) / 2),
         HALF / p.square_size,
+        f32(p.pixel_noise * min(view.width / SIDE, 1.0)),  # as shrinking would average it
         _levels(p.grass_red, p.grass_green, p.grass_blue),
         (lighter if channel == 0 else ZERO, lighter if channel == 1 else ZERO, lighter if channel == 2 else ZERO),
         _levels(p.road_red, p.road_green, p.road_blue),
@@ -117,7 +119,7 @@ def _shade(row: Record, i: int, number: int, ground: Ground, p: Record, seed: in
     if not is_plain:
         depth = grass * p.grass_texture + road * p.road_texture
         grey += depth * blotches(HALF * x / p.texture_size, HALF * y / p.texture_size)
-        grey += p.pixel_noise * (f32(2) * byte(grid_bits(i32(i), i32(number), seed), 1) - ONE)
+        grey += ground.noise * (f32(2) * byte(grid_bits(i32(i), i32(number), seed), 1) - ONE)
     lawn = add_scaled(ground.grass, ground.square, _in_square(ground, x) * _in_square(ground, y))
     painted = grey + f32(255) * kerbs, grey + white, grey + white
     red, green, blue = add_scaled(add_scaled(painted, ground.road, road), lawn, grass)
