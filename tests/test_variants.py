@@ -49,11 +49,13 @@ def runs(tmp_path_factory, real):
 
 def begun(folder, name, changes=None, preset="smoke"):
     torch.set_num_threads(1)
-    (run := Run(folder)).write_recipe(resolve(name, preset, changes or {}, None))
+    (run := Run(folder)).write_recipe(resolve(name, preset, {}, None).changed(changes or {}))
     return run
 
 
-@pytest.mark.parametrize("name", list(METHODS)[1:-1])
+@pytest.mark.parametrize(
+    "name", [name for name, method in METHODS.items() if name not in ("duckie", "ideal") and not method.is_racing]
+)
 def test_every_variant_trains_both_stages(tmp_path, real, name):
     run = begun(tmp_path, name, {"perception": {"frames": 64, "validation_scenes": 8}, "control": {"steps": 1}})
     for stage in run.recipe.stages:
