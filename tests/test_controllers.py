@@ -1,6 +1,5 @@
 """Every learner and classical controller, from training to a driver file in other worlds."""
 
-import contextlib
 import json
 from typing import get_args
 
@@ -9,6 +8,7 @@ import onnx
 import pytest
 import torch
 from helpers import write_study
+from resuming import assert_resumes
 
 import anylane
 from anylane.cli import main
@@ -68,18 +68,7 @@ def states(count, **randomization):
     ids=lambda each: next(iter(each.values())),
 )
 def test_a_stopped_training_resumes_to_the_same_result(tmp_path, control):
-    def stop(share):
-        if share > 0.5:
-            raise KeyboardInterrupt
-
-    whole, stopped = (begun(tmp_path / name, "lane", control) for name in ("whole", "stopped"))
-    train_stage(whole, "control", CPU, lambda _: None)
-    with contextlib.suppress(KeyboardInterrupt):
-        train_stage(stopped, "control", CPU, stop, checkpoint_seconds=0)
-    assert stopped.checkpoint_file("control").exists()
-    train_stage(stopped, "control", CPU, lambda _: None)
-    assert stopped.weights_file("control").read_bytes() == whole.weights_file("control").read_bytes()
-    assert stopped.curve("control") == (curve := whole.curve("control"))
+    curve = assert_resumes(*(begun(tmp_path / name, "lane", control) for name in ("whole", "stopped")))
     if "sampler" in control:
         assert curve[-1]["ranges_in_force_pct"] > curve[1]["ranges_in_force_pct"]
 

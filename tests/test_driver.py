@@ -82,7 +82,7 @@ def test_wrong_files_are_refused(smoke_run, tmp_path):
     (path := tmp_path / "driver.onnx").write_bytes(smoke_run.driver_file.read_bytes()[:1000])
     with pytest.raises(anylane.UserError, match="not a driver file"):
         anylane.evaluate(path)
-    for metadata, message in [({"world": "racing"}, "racing world"), ({"format_version": "99"}, "upgrade")]:
+    for metadata, message in [({"world": "sailing"}, "sailing world"), ({"format_version": "99"}, "upgrade")]:
         model = onnx.load(smoke_run.driver_file)
         onnx.helper.set_model_props(model, metadata)
         onnx.save(model, path)

@@ -1,8 +1,8 @@
-import contextlib
 
 import numpy as np
 import pytest
 import torch
+from resuming import assert_resumes
 
 import anylane
 from anylane.control.learners import learner_class
@@ -14,7 +14,6 @@ from anylane.perception.encoders import make_encoder
 from anylane.perception.trainer import PerceptionTrainer
 from anylane.runs.folder import Run
 from anylane.runs.resolve import resolve
-from anylane.runs.stage import train_stage
 from anylane.runs.trainers import practice_task
 from anylane.studies.plan import make_plan
 from anylane.worlds.racing.columns import CHOICES
@@ -133,18 +132,8 @@ def test_a_lost_car_counts_against_adaptive_ranges():
     ],
 )
 def test_a_stopped_training_resumes_to_the_same_result(tmp_path, name, changes):
-    def stop(share):
-        if share >= 0.5:
-            raise KeyboardInterrupt
-
     whole, stopped = (begun(tmp_path / each, name, **changes) for each in ("whole", "stopped"))
-    train_stage(whole, "control", CPU, lambda _: None)
-    with contextlib.suppress(KeyboardInterrupt):
-        train_stage(stopped, "control", CPU, stop, checkpoint_seconds=0)
-    assert stopped.checkpoint_file("control").exists()
-    train_stage(stopped, "control", CPU, lambda _: None)
-    assert stopped.weights_file("control").read_bytes() == whole.weights_file("control").read_bytes()
-    assert stopped.curve("control") == whole.curve("control")
+    assert_resumes(whole, stopped)
     assert whole.weights_file("control").stat().st_mode == whole.config_file.stat().st_mode
     if name != "racing":
         assert {"episode_score", "episode_length", "q_value", "overestimation"} < whole.curve("control")[-1].keys()
