@@ -19,5 +19,5 @@ def assert_resumes(whole, stopped):
     assert stopped.checkpoint_file("control").exists()
     train_stage(stopped, "control", cpu, lambda _: None)
     assert stopped.weights_file("control").read_bytes() == whole.weights_file("control").read_bytes()
-    assert stopped.curve("control") == (curve := whole.curve("control"))
-    return curve
+    assert stopped.curve("control") == whole.curve("control")
+    return whole.curve("control")
