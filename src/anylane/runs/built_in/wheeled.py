@@ -73,6 +73,8 @@ def _variant(name: str, method: Method) -> BuiltIn:
         summary = f"Supervised on {method.input} frames"
     elif method.target:
         perception |= {"frames": 480_000 // (views + 1), "batch": 64, "hidden": (256,), "learning_rate": 2e-3}
+        if name == "vae-rnd":  # it has the least to go by, and a finer last layer keeps more of the far tape
+            perception["channels"] = (16, 32, 64)
         summary = f"Autoencoder from {method.input}{' and real' * method.mixes_real} to {method.target} frames"
     else:
         perception |= {"hidden": (), "latent": 64}
