@@ -134,7 +134,7 @@ _LANE = _LANE_REWARD | {
     "gae_lambda": 0.85,
     "exploration": (0.4, 0.12),
 }
-_LANE_QUICK = {"steps": 1_900_000, "envs": 512, "rollout": 16, "batch": 2048, "epochs": 3}
+_LANE_QUICK = {"steps": 1_750_000, "envs": 512, "rollout": 16, "batch": 2048, "epochs": 3}
 
 RECIPES = {
     "duckie": _DUCKIE,
