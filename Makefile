@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench bench-networks official box2d docs
+.PHONY: train test lint acceptance bench bench-networks official box2d cuda docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -20,7 +20,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
+acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
 	$(BIN)/pytest -m acceptance $(ARGS)
 
 bench: $(VENV)/.official $(VENV)/.box2d
@@ -33,6 +33,8 @@ official: $(VENV)/.official
 
 box2d: $(VENV)/.box2d
 
+cuda: $(VENV)/.cuda
+
 docs: $(VENV)/.core
 	$(BIN)/python docs/make_generated.py
 
@@ -44,15 +46,12 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
+$(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 
-# For `acceptance`: the robot's ONNX Runtime and the CUDA compiler, each in an environment of its own
+# For `acceptance`: the robot's ONNX Runtime, in an environment of its own
 $(VENV)/.outside: $(VENV)/.core
 	$(PYTHON) -m venv $(VENV)/outside/robot
 	$(VENV)/outside/robot/bin/pip install --quiet onnxruntime==1.19.2
-	$(PYTHON) -m venv $(VENV)/outside/cuda
-	$(VENV)/outside/cuda/bin/pip install --quiet --constraint constraints.txt 'numba-cuda[cu12]' filelock gymnasium pillow pydantic pyyaml
-	$(VENV)/outside/cuda/bin/pip install --quiet --no-deps --editable .
 	touch $@

@@ -55,7 +55,7 @@ def kernel(function: Function) -> Function:
     Numba notices only edits to a kernel's own file, and would run stale code after an update to a function that it
     calls. Its cache key does cover closure variables, so the entry point closes over a digest of all the sources.
     """
-    digest = _digest(Path(inspect.getfile(function)))
+    digest = source_digest(function)
     body = register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
 
     def entry(*arguments: Any) -> Any:
@@ -63,12 +63,14 @@ def kernel(function: Function) -> Function:
         return body(*arguments)
 
     entry.__qualname__ = f"{function.__module__}.{function.__name__}"
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(entry))
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(entry)
+    compiled.body = body  # for the GPU
+    return cast(Function, compiled)
 
 
-def _digest(kernel_file: Path) -> str:
+def source_digest(function: Callable[..., Any]) -> str:
     """Of the code that a kernel can call: its own layer of the package, and the lowest three."""
-    root = Path(__file__).parent.parent
+    root, kernel_file = Path(__file__).parent.parent, Path(inspect.getfile(function))
     layers = sorted({"common", "randomization", "worlds", kernel_file.relative_to(root).parts[0]})
     sources = (path.read_bytes() for layer in layers for path in sorted((root / layer).rglob("*.py")))
     return hashlib.sha256(b"".join(sources)).hexdigest()

@@ -76,10 +76,11 @@ class Stream:
         self._cameras = OfficialCameras(maps, shape.size, randomization) if on == "official" else None
         towns = [replace(load_map(each), start=None) for each in maps]
         self.survey = Survey(shape.scenes, "none" if self._cameras else randomization, seed, towns)
+        self.world = self.survey.world
 
     def batch(self, number: int, renderings: Collection[str]) -> Batch:
         number = in_epoch(number, self._shape, self.count, self._seed)
-        labels, world, (_, size, top) = self.survey.scatter(number), self.survey.world, self._shape
+        labels, world, (_, size, top) = self.survey.scatter(number), self.world, self._shape
         if self._cameras:
             return Batch(labels, {each: self._shape.fit(self._cameras.draw(world, each)) for each in renderings})
         return Batch(labels, {each: world.render(world.all, each, size, top) for each in renderings})

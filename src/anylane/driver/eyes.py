@@ -52,9 +52,9 @@ class CameraSensor:
 
     @torch.no_grad()
     def __call__(self, world: DuckieWorld | RacingWorld, envs: Array) -> Array:
-        encoder, parts = self._eyes.encoder, []
-        for first in range(0, len(envs), _CHUNK):
+        encoder, parts, chunk = self._eyes.encoder, [], _CHUNK if self._device.type == "cpu" else len(envs)
+        for first in range(0, len(envs), chunk):
             view = encoder.method.input
-            crops = world.render(envs[first : first + _CHUNK], rendering_of(view), encoder.frame_size, encoder.top)
+            crops = world.render(envs[first : first + chunk], rendering_of(view), encoder.frame_size, encoder.top)
             parts.append(self._eyes(encoder(as_view(view, crops, self._device), self._temperature)))
         return torch.cat(parts).cpu().numpy()

@@ -33,7 +33,7 @@ def make_examples(method: Method, batch: Batch, real: Array | None, device: torc
 
 
 def as_view(view: View, rendered: Array, device: torch.device) -> Tensor:
-    frames = torch.from_numpy(rendered).to(device)
+    frames = torch.as_tensor(rendered, device=device)
     return random_convolution(frames) if view == "augmented" else frames
 
 

@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any, Literal
+from typing import Any
 
 from rich.progress import Progress, TaskID
 
 from anylane.bridges import Simulator
-from anylane.common.errors import UserError, match_name
+from anylane.common.devices import Device, choose_device
+from anylane.common.errors import UserError
 from anylane.common.files import locked, new_folder
 from anylane.common.memory import check_replay
 from anylane.common.processes import Child
@@ -41,7 +42,7 @@ def train(
     perception: Mapping[str, Any] | None = None,
     control: Mapping[str, Any] | None = None,
     episodes: int | None = None,
-    device: Literal["auto", "cpu", "cuda"] = "auto",
+    device: Device = "auto",
     progress: bool = False,
 ) -> Run:
     """Train a driver from a recipe's name or file, by default `duckie` at the `quick` preset, and return its run.
@@ -70,7 +71,7 @@ def train(
         _check_frames_fit(resolved)
     elif run and (any(inputs) or not run.weights_file("perception").exists()):
         _check_same_inputs(inputs, stored)
-    chosen_device = _choose_device(device)
+    chosen_device = choose_device(device)
 
     run = run if run and stored else Run(new_folder(run and run.folder, resolved.recipe))
     with locked(run.folder), progress_bars(progress) as bars:
@@ -108,17 +109,6 @@ def _check_same_inputs(inputs: Inputs, stored: Recipe) -> None:
         raise UserError(f"this run was begun with --{lacking[0]}; give the same again")
     if different := dict(inputs.bound(stored).data.items() ^ stored.data.items()):
         raise UserError(f"cannot resume with another --{min(different)} than this run was begun with")
-
-
-def _choose_device(device: str) -> str:
-    device = match_name(device, ("auto", "cpu", "cuda"), "device")
-    if device == "cpu":
-        return device
-    import torch
-
-    if device == "cuda" and not torch.cuda.is_available():
-        raise UserError("torch finds no CUDA device; leave out --device, or install a CUDA build of torch")
-    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 @contextmanager

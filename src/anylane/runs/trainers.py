@@ -11,6 +11,7 @@ import torch
 from anylane.bridges.car_racing import OfficialRacingWorld
 from anylane.bridges.duckietown import SMALLEST_SIZE, THESIS_MAPS, OfficialDuckieWorld
 from anylane.common.compiled import Array
+from anylane.common.devices import has_cuda_compiler
 from anylane.common.files import write_atomically
 from anylane.control.learners import learner_class
 from anylane.control.race_sensor import RaceSensor
@@ -50,6 +51,8 @@ def _perception(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trai
     real = load_real(inputs.real, shape) if inputs.real else None
     dataset = Dataset(inputs.dataset) if inputs.dataset else None
     scenes = Epochs(dataset, "train", shape, seed, settings.scenes) if dataset else _stream(recipe, shape, seed)
+    if isinstance(scenes, Stream | RaceStream) and _draws_on_gpu(recipe, device):
+        scenes.world.use_gpu(for_steps=False)
     with closing(scenes):
         yield (trainer := PerceptionTrainer(settings, scenes, seed, device, real))
 
@@ -58,6 +61,12 @@ def _perception(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trai
     scenes = Epochs(dataset, "validation", shape, 0) if dataset else _stream(recipe, shape, None)
     with closing(scenes):
         _write_inspection(run, trainer.result().cpu().eval(), scenes, int(count // shape.scenes), real)
+
+
+def _draws_on_gpu(recipe: Recipe, device: torch.device | str) -> bool:
+    """A controller of pixels keeps its frames on the host, where its small batches are drawn as quickly."""
+    is_encoded = not METHODS[recipe.perception.method].gives_pixels
+    return torch.device(device).type == "cuda" and recipe.on == "own" and is_encoded and has_cuda_compiler()
 
 
 def _stream(recipe: Recipe, shape: Shape, seed: int | None) -> Scenes:
@@ -87,11 +96,13 @@ def _control(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trainer
     testing = settings.model_copy(update={"envs": settings.test_episodes, "sampler": "uniform"})
     tested = recipe.model_copy(update={"on": "own", "control": testing})
     steps = find_world(recipe.world).episode_steps
+    # Small dense networks learn faster on the CPU than a GPU can be given their work.
+    learning_device = device if METHODS[recipe.perception.method].gives_pixels else torch.device("cpu")
     with (
         practice_task(recipe, run, device) as task,
         practice_task(tested, run, device, steps) if settings.test_episodes else nullcontext() as test,
     ):
-        yield learner_class(settings)(task, derive_seed(recipe.seed, "control"), device, test)
+        yield learner_class(settings)(task, derive_seed(recipe.seed, "control"), learning_device, test)
 
 
 @contextmanager
@@ -107,6 +118,8 @@ def practice_task(
             if "perception" in recipe.stages:
                 weights.load_weights("perception", encoder)
             sensor = CameraSensor(Eyes(encoder, settings), settings.temperature, torch.device(device))
+            if _draws_on_gpu(recipe, device):
+                world.use_gpu(for_steps=False)
         elif isinstance(world, RacingWorld):
             sensor = RaceSensor(world.num_envs, settings.sensor_noise * (settings.sensor == "simulated"))
         elif settings.sensor == "simulated":

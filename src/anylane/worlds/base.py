@@ -1,19 +1,23 @@
 """What every world is: a batch of episodes, held in arrays."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
 from anylane.common.compiled import Array
+from anylane.common.devices import open_gpu
 from anylane.common.errors import UserError, check_range
 from anylane.randomization.parameters import Parameter
 from anylane.randomization.samplers import TARGET_SUCCESS, make_sampler
 from anylane.randomization.settings import Layers, Randomization
 from anylane.worlds import EPISODE_STEPS
+
+if TYPE_CHECKING:
+    from anylane.common.gpu import Gpu
 
 MAX_ENVS, MAX_SIDE = 2**16, 1920
 
@@ -36,6 +40,9 @@ class World(ABC):
     """Whether `arrays` holds all of its state."""
     observation_space: spaces.Box
     action_space: spaces.Space[Any]
+    gpu: "Gpu | None" = None
+    """With one, a camera's frames are torch's tensors on it."""
+    _steps_on_gpu = False
 
     def __init__(self, num_envs: int, randomization: Layers, episode_steps: int) -> None:
         check_range("num_envs", num_envs, 1, MAX_ENVS)
@@ -55,6 +62,10 @@ class World(ABC):
         self.sampler = make_sampler(sampler, self.randomization, self.num_envs, target_success)
         self.steps[:] = 0
         self._unbegun = set(range(self.num_envs))
+
+    def use_gpu(self, for_steps: bool) -> None:
+        """For drawing. Stepping gains from it only in batches of thousands. Episodes always begin on the CPU."""
+        self.gpu, self._steps_on_gpu = open_gpu(self.arrays().values() if for_steps else ()), for_steps
 
     def reset(self, envs: Array, keys: Array) -> None:
         """Begin the episodes with these keys, one for each of `envs`."""
@@ -113,6 +124,13 @@ class World(ABC):
     @abstractmethod
     def truth(self) -> Mapping[str, Array]:
         """A copy of the true state, by name, with a row for every environment."""
+
+    def _run(self, kernel: Callable[..., None], envs: Array, *arguments: Array) -> None:
+        """A kernel that changes only the rows of `arrays` that belong to `envs`."""
+        if self.gpu and self._steps_on_gpu:
+            self.gpu.step(kernel, envs, *arguments)
+        else:
+            kernel(envs, *arguments)
 
     @abstractmethod
     def _checked(self, actions: object) -> Array:

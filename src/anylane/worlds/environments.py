@@ -10,6 +10,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from anylane.common.compiled import Array
+from anylane.common.devices import on_host
 from anylane.common.errors import UserError, check_range, match_keys, match_name
 from anylane.randomization.streams import episode_keys
 from anylane.worlds import find_world
@@ -107,9 +108,13 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
+        device: str = "cpu",
         **options: Any,
     ) -> None:
+        """With the `device` cuda, observations, rewards and the ends of episodes are torch's tensors on the GPU."""
         self.world = find_world(world).make(num_envs, episode_steps=max_episode_steps, **options)
+        if match_name(device, ("cpu", "cuda"), "device") == "cuda":
+            self.world.use_gpu(for_steps=True)
         self._episodes = Episodes(self.world)
         self.num_envs, self.render_mode = num_envs, checked_render_mode(render_mode)
         self.single_observation_space, self.single_action_space = self.world.observation_space, self.world.action_space
@@ -125,7 +130,8 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         """`options={"reset_mask": ...}` resets only some environments."""
         super().reset(seed=seed if isinstance(seed, int) else None)
-        mask = np.array(match_keys(options or {}, ["reset_mask"], "option").get("reset_mask", [True] * self.num_envs))
+        mask = match_keys(options or {}, ["reset_mask"], "option").get("reset_mask", [True] * self.num_envs)
+        mask = np.array(on_host(mask))
         if mask.dtype != bool or mask.shape != (self.num_envs,):
             raise UserError(f"reset_mask must be {self.num_envs} booleans")
         if not mask.all():
@@ -134,26 +140,31 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
             self._episodes.seed(seed, mask)
         self._episodes.begin(np.flatnonzero(mask))
         self._is_over[mask] = False
-        return self.world.observe(self.world.all), self._episodes.batched_info(mask)
+        return self._given(self.world.observe(self.world.all)), self._episodes.batched_info(mask)
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
         world, was_over, final = self.world, self._is_over, {}
         if self._mode is AutoresetMode.DISABLED and was_over.any():
             raise gym.error.ResetNeeded(f"the episode of environment {was_over.argmax()} is over; reset it first")
-        reward, terminated, truncated = world.step(np.flatnonzero(~was_over), actions)
+        reward, terminated, truncated = world.step(np.flatnonzero(~was_over), on_host(actions))
         if was_over.any():
             self._episodes.begin(np.flatnonzero(was_over))
             reward[was_over], terminated[was_over], truncated[was_over] = 0, False, False
         self._is_over = terminated | truncated
         if self._mode is AutoresetMode.SAME_STEP and self._is_over.any():
             final = self._restart_now()
-        info = self._episodes.batched_info(np.ones(self.num_envs, bool)) | final
-        return world.observe(world.all), reward, terminated, truncated, info
+        outcome = self._given(reward), self._given(terminated), self._given(truncated)
+        # In this order, a GPU draws while the CPU gathers the info.
+        observations = self._given(world.observe(world.all))
+        return observations, *outcome, self._episodes.batched_info(np.ones(self.num_envs, bool)) | final
+
+    def _given(self, values: Array) -> Any:
+        return self.world.gpu.tensor(values) if self.world.gpu else values
 
     def _restart_now(self) -> dict[str, Any]:
         is_over, ended = self._is_over, np.flatnonzero(self._is_over)
         observations = np.full(self.num_envs, None, object)
-        for env, observation in zip(ended, self.world.observe(ended), strict=True):
+        for env, observation in zip(ended, self._given(self.world.observe(ended)), strict=True):
             observations[env] = observation
         final = _with_masks({"final_obs": observations, "final_info": self._episodes.batched_info(is_over)}, is_over)
         self._episodes.begin(ended)
@@ -161,7 +172,8 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         return final
 
     def render(self) -> tuple[Any, ...] | None:
-        return tuple(self.world.render(self.world.all, self.world.renderings[0])) if self.render_mode else None
+        world = self.world
+        return tuple(on_host(world.render(world.all, world.renderings[0]))) if self.render_mode else None
 
     def close_extras(self, **_: Any) -> None:
         self.world.close()

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numba.extending import overload
 
-from anylane.common.compiled import HALF, ONE, ZERO, f32, i32, pixel, u32
+from anylane.common.compiled import HALF, ONE, ZERO, Array, f32, i32, pixel, u32, u64
 
 Vector: TypeAlias = tuple[float, float, float]  # x east, y up, z south
 Colour: TypeAlias = tuple[float, float, float]
@@ -99,6 +99,13 @@ def cell_bits(a: float, b: float, seed: int) -> int:
 def byte(bits: int, index: int) -> float:
     """One of the four bytes of `bits`, from 0 to 1."""
     return f32(i32(np.bitwise_and(np.right_shift(u32(bits), u32(8 * index)), u32(255)))) * f32(1 / 255)
+
+
+@pixel
+def put_pixel(out: Array, start: int, packed: int) -> None:
+    """Into a flattened frame, from an integer whose lowest byte is red."""
+    at = u64(start)
+    out[at], out[at + u64(1)], out[at + u64(2)] = packed & 255, packed >> 8 & 255, packed >> 16
 
 
 @pixel

@@ -120,7 +120,7 @@ def _classical(learner: LearnerName, name: str) -> BuiltIn:
 
 
 # It cuts corners, since its speed is the outer wheel's. The price of an offset sets how far.
-_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.023, "alignment": 0}
+_LANE_REWARD = {"cornering": 0.08, "centring": 2.8, "centre_width": 10, "mean_offset": 0.022, "alignment": 0}
 _LANE = _LANE_REWARD | {
     "smoothness": 0.13,
     "history": "both",

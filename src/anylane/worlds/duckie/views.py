@@ -1,6 +1,7 @@
 """The renderings of a scene. All come from one renderer, and differ in the parameters that it is given."""
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,9 +9,13 @@ from anylane.common.compiled import Array
 from anylane.worlds.duckie.atlas import Atlas, pack_things
 from anylane.worlds.duckie.maps import Thing
 from anylane.worlds.duckie.parameters import APPEARANCE, CAMERA, ROOM
+from anylane.worlds.duckie.render.columns import render_on_gpu
 from anylane.worlds.duckie.render.rows import ROW, ROWS_NEEDED, render_batch
 from anylane.worlds.duckie.render.solids import SOLID
 from anylane.worlds.duckie.things import KINDS, MOST_PARTS
+
+if TYPE_CHECKING:
+    from anylane.common.gpu import Gpu
 
 RENDERINGS = ("randomized", "canonical", "segmented", "top_down")
 
@@ -42,9 +47,8 @@ class Renderer:
 
     def draw(
         self, rendering: str, envs: Array, drawn: Array, robots: Array, keys: Array, frames: Array,
-        size: tuple[int, int], top: int,
+        size: tuple[int, int], top: int, gpu: "Gpu | None",
     ) -> Array:  # fmt: skip
-        out = np.empty((len(envs), (size[0] - top) * size[1] * 3), np.uint8)
         towns, cells, things = self._atlas.towns, self._atlas.cells, self._atlas.things
         if rendering != "randomized":
             envs, drawn, robots, keys, frames = (
@@ -59,9 +63,12 @@ class Renderer:
                 drawn[name] = value
         if rendering == "top_down":
             towns, things = self._look_down(drawn, robots, size)
-        flat = rendering == "segmented"
-        scene, scratch = (drawn, robots, keys, frames, towns, cells, things), (self._rows, self._solids)
-        render_batch(envs, *scene, flat, *scratch, top, size[1], out)
+        scene, flat = (drawn, robots, keys, frames, towns, cells, things), rendering == "segmented"
+        if gpu:
+            out = render_on_gpu(gpu, envs, scene, flat, len(self._solids), size, top)
+        else:
+            out = np.empty((len(envs), (size[0] - top) * size[1] * 3), np.uint8)
+            render_batch(envs, *scene, flat, self._rows, self._solids, top, size[1], out)
         return out.reshape(len(envs), size[0] - top, size[1], 3)
 
     def _look_down(self, drawn: Array, robots: Array, size: tuple[int, int]) -> tuple[Array, Array]:

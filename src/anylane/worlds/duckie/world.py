@@ -103,13 +103,13 @@ class DuckieWorld(WheeledWorld):
     def _move(self, envs: Array, duties: Array) -> None:
         counters = (self.keys, self.steps, self._frames)
         state = (self.sampler.records, self.robots, self._logs, self.labels, self.seen)
-        motion.step_batch(envs, duties, *counters, *state, *self.atlas.arrays)
+        self._run(motion.step_batch, envs, duties, *counters, *state, *self.atlas.arrays)
         self.sampler.draw_step("visual", envs, self.keys, self._frames)
 
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         self.require_reset()
         scene = (self.sampler.records, self.robots, self.keys, self._frames)
-        return self._renderer.draw(rendering, envs, *scene, size, top)
+        return self._renderer.draw(rendering, envs, *scene, size, top, self.gpu)
 
 
 def _check_start_poses(atlas: Atlas) -> None:

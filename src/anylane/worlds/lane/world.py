@@ -44,7 +44,7 @@ class LaneWorld(WheeledWorld):
         motion.begin_batch(envs, *self._state())
 
     def _move(self, envs: Array, duties: Array) -> None:
-        motion.step_batch(envs, duties, self.steps, *self._state())
+        self._run(motion.step_batch, envs, duties, self.steps, *self._state())
 
     def _state(self) -> tuple[Array, ...]:
         robots = (self.keys, self.sampler.records, self.robots, self._logs, self.tracks, self.labels, self.seen)

@@ -128,7 +128,7 @@ class RacingWorld(World):
 
     def _advance(self, envs: Array, actions: Array) -> Array:
         self.sampler.draw_step("dynamics", envs, self.keys, self.steps)
-        race.step_batch(envs, actions, self.steps, self.sampler.records, self.cars, self.tracks, self.labels)
+        self._run(race.step_batch, envs, actions, self.steps, self.sampler.records, self.cars, self.tracks, self.labels)
         self.sampler.draw_step("visual", envs, self.keys, self.steps)
         return self.cars["reward"].copy()
 
@@ -141,4 +141,4 @@ class RacingWorld(World):
             drawn = drawn.copy()
             for name, value in _FIXED_LOOKS[rendering].items():
                 drawn[name] = value
-        return self._renderer.draw(envs, drawn, self.cars, self.tracks, self.keys, self.steps, size)
+        return self._renderer.draw(envs, drawn, self.cars, self.tracks, self.keys, self.steps, size, self.gpu)

@@ -3,8 +3,7 @@
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
-from anylane.common.compiled import ONE, TWO, ZERO, Array, Record, i32, kernel, pixel, u32, u64
-from anylane.randomization.streams import random_bits, stream
+from anylane.common.compiled import ONE, ZERO, Array, Record, i32, kernel, pixel, u64
 from anylane.worlds.base import MAX_SIDE
 from anylane.worlds.duckie.atlas import BEYOND, CURVE, STRAIGHT
 from anylane.worlds.duckie.render import ground as grounds
@@ -12,10 +11,11 @@ from anylane.worlds.duckie.render import light as lights
 from anylane.worlds.duckie.render import room as rooms
 from anylane.worlds.duckie.render import sensor as sensors
 from anylane.worlds.duckie.render import tape as tapes
-from anylane.worlds.duckie.render.camera import Camera, make_camera, ray, row_meets_ground
+from anylane.worlds.duckie.render.camera import Camera, ray, row_meets_ground
 from anylane.worlds.duckie.render.sensor import MAX_SMEAR
-from anylane.worlds.duckie.render.solids import gather_solids, is_box, meet_box, meet_round, unpack
-from anylane.worlds.shading import FAR, Colour, Vector, add_scaled, pick, scale
+from anylane.worlds.duckie.render.solids import is_box, meet_box, meet_round, unpack
+from anylane.worlds.duckie.render.stages import make_stages, solids_in_view
+from anylane.worlds.shading import FAR, Colour, Vector, pick, put_pixel
 
 # Loops run over whole vectors, since a scalar tail would cost more than the rest.
 LANES = 16 if get_host_cpu_features().get("avx512f") else 8
@@ -25,8 +25,6 @@ _PLANES = ("red", "green", "blue", "depth", "ray_x", "ray_y", "ray_z", "x", "z",
 _LENGTH = MAX_SIDE + 2 * MAX_SMEAR + 16
 ROW = np.dtype([(name, np.float32, _LENGTH) for name in _PLANES] + [("cell", np.int32, _LENGTH)])
 ROWS_NEEDED = 4  # three for the vertical blur, and one for its result
-
-_TEXTURE, _NOISE = stream("texture"), stream("noise")
 
 
 @pixel
@@ -176,17 +174,12 @@ def _illuminate(row: Record, count: int, camera: Camera, light: lights.Light) ->
 
 
 @pixel
-def _three_taps(before: Colour, middle: Colour, after: Colour, weight: float) -> Colour:
-    return add_scaled(add_scaled(scale(middle, ONE - TWO * weight), before, weight), after, weight)
-
-
-@pixel
 def _blur(
     above: Record, row: Record, below: Record, out: Record, count: int, width: int, sensor: sensors.Sensor
 ) -> None:
     """Blur down the columns into spare planes of `out`, then along them into its colours."""
     for i in range(count):
-        colour = _three_taps(_colour(above, i), _colour(row, i), _colour(below, i), sensor.vertical_blur)
+        colour = sensors.three_taps(_colour(above, i), _colour(row, i), _colour(below, i), sensor.vertical_blur)
         out.ray_x[MAX_SMEAR + i], out.ray_y[MAX_SMEAR + i], out.ray_z[MAX_SMEAR + i] = colour
     before, after = MAX_SMEAR - sensor.tap_distance, MAX_SMEAR + sensor.tap_distance
     first, last = _ray(out, MAX_SMEAR), _ray(out, MAX_SMEAR + width - 1)
@@ -195,7 +188,7 @@ def _blur(
         out.ray_x[MAX_SMEAR + width + i], out.ray_y[MAX_SMEAR + width + i], out.ray_z[MAX_SMEAR + width + i] = last
     for i in range(count):
         taps = _ray(out, before + i), _ray(out, MAX_SMEAR + i), _ray(out, after + i)
-        _set_colour(out, i, _three_taps(taps[0], taps[1], taps[2], sensor.horizontal_blur))
+        _set_colour(out, i, sensors.three_taps(taps[0], taps[1], taps[2], sensor.horizontal_blur))
 
 
 @pixel
@@ -215,8 +208,7 @@ def _read_out(
         for i in range(count):
             row.cell[i] = _pack(sensors.develop(sensor, camera, i32(number), i32(i), _colour(row, i)))
     for i in range(width):
-        packed, at = row.cell[i], u64(start + 3 * i)
-        out[at], out[at + u64(1)], out[at + u64(2)] = packed, packed >> 8, packed >> 16
+        put_pixel(out, start + 3 * i, row.cell[i])
 
 
 @pixel
@@ -224,15 +216,10 @@ def _render(
     p: Record, robot: Record, key: int, frame: int, town: Record, cells: Array, things: Array, flat: bool, rows: Array,
     solids: Array, height: int, width: int, top: int, out: Array,
 ) -> None:  # fmt: skip
-    seed = u32(random_bits(key, _TEXTURE, 0))
-    camera, light = make_camera(p, robot, height, width), lights.make_light(p, seed)
-    ground, room = grounds.make_ground(p, town, camera, seed, flat), rooms.make_room(p, town, camera, seed)
-    tape = tapes.make_tape(p, ground.per_metre)
+    stages = make_stages(p, robot, key, frame, town, flat, height, width)
+    camera, ground, tape, room, light, sensor = stages
     even, linear = lights.is_even(p), sensors.is_linear(p)
-    even_light = pick(even, light.colour, (ONE, ONE, ONE))
-    noise_seed = u32(random_bits(key, _NOISE, frame))
-    sensor = sensors.make_sensor(p, robot, camera, even_light, seed, noise_seed, height, width)
-    in_view = gather_solids(solids, things, town, camera, light.towards, p.object_tint, seed, flat, height, width)
+    in_view = solids_in_view(stages, p, town, things, flat, height, width, solids)
     last_solid_row = 0
     for index in range(in_view):
         last_solid_row = max(last_solid_row, solids[index].bottom)
@@ -253,7 +240,7 @@ def _render(
                 _furnish(row, count, camera, room)
             if number < last_solid_row:
                 _draw_solids(row, number, solids, in_view)
-            if p.bumper_height > 0 or p.smudge_size > 0:
+            if sensors.is_obstructed(p):
                 for i in range(count):
                     _set_colour(row, i, sensors.obstructed(sensor, camera, i32(number), i32(i), _colour(row, i)))
             if not even:

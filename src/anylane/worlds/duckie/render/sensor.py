@@ -8,6 +8,7 @@ from anylane.worlds.duckie.render.camera import HALF_WIDTH, Camera, image_point
 from anylane.worlds.shading import (
     Colour,
     Vector,
+    add_scaled,
     blend,
     byte,
     grid_bits,
@@ -75,6 +76,11 @@ def is_linear(p: Record) -> bool:
 
 
 @pixel
+def is_obstructed(p: Record) -> bool:
+    return p.bumper_height > 0 or p.smudge_size > 0
+
+
+@pixel
 def obstructed(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colour) -> Colour:
     """By the robot's own bumper, and by dirt on the lens."""
     u, v = image_point(camera, row, column)
@@ -83,6 +89,11 @@ def obstructed(sensor: Sensor, camera: Camera, row: int, column: int, colour: Co
     return blend(
         colour, sensor.smudge_colour, saturate(f32(3) * (ONE - (across * across + down * down) * sensor.smudge[2]))
     )
+
+
+@pixel
+def three_taps(before: Colour, middle: Colour, after: Colour, weight: float) -> Colour:
+    return add_scaled(add_scaled(scale(middle, ONE - TWO * weight), before, weight), after, weight)
 
 
 @pixel

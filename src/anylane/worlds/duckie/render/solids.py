@@ -23,7 +23,7 @@ from anylane.worlds.shading import (
 
 # A part in view. Its own axes are a (along the object), y (up) and c (across).
 SOLID = np.dtype(
-    [(name, np.int32) for name in ("top", "bottom", "left", "right", "shape")]
+    [(name, np.int32) for name in ("top", "bottom", "left", "right", "form")]
     + [(name, np.float32) for name in ("eye_a", "eye_y", "eye_c", "a_x", "a_z", "y_y", "c_x", "c_z")]
     + [(name, np.float32) for name in ("light_a", "light_y", "light_c", "red", "green", "blue", "checks")]
 )
@@ -90,7 +90,7 @@ def _set_up(solid: Record, camera: Camera, thing: Record, part: int, height: int
     solid.left, solid.right = _pixel_range(camera, sideways, downwards, camera.first_u, width)
     solid.top, solid.bottom = _pixel_range(camera, downwards, sideways, camera.first_v, height)
 
-    solid.shape, solid.checks = i32(PARTS[part, 0]), PARTS[part, 10]
+    solid.form, solid.checks = i32(PARTS[part, 0]), PARTS[part, 10]
     solid.eye_a, solid.eye_y = -dot(centre, along) / half_a, -centre[1] / half_y
     solid.eye_c = -dot(centre, across) / half_c
     solid.a_x, solid.a_z, solid.y_y = along[0] / half_a, along[2] / half_a, ONE / half_y
@@ -140,7 +140,7 @@ def unpack(solid: Record) -> Shape:
         (solid.eye_a, solid.eye_y, solid.eye_c),
         (solid.a_x, solid.a_z, solid.y_y),
         (solid.c_x, solid.c_z, ZERO),
-        ONE if solid.shape == CONE else ZERO,
+        ONE if solid.form == CONE else ZERO,
         (solid.light_a, solid.light_y, solid.light_c),
         (solid.red, solid.green, solid.blue),
         solid.checks,
@@ -149,7 +149,7 @@ def unpack(solid: Record) -> Shape:
 
 @pixel
 def is_box(solid: Record) -> bool:
-    return solid.shape == BOX
+    return solid.form == BOX
 
 
 @pixel

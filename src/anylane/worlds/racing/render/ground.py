@@ -1,20 +1,16 @@
 """The field, the road and its kerbs."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
-from anylane.common.compiled import HALF, ONE, ZERO, Array, Record, device, f32, i32, inlined, pixel, u64
-from anylane.worlds.base import MAX_SIDE
+from anylane.common.compiled import HALF, ONE, ZERO, Array, Record, device, f32, i32, inlined, pixel, u32
+from anylane.randomization.streams import random_bits, stream
 from anylane.worlds.racing.render.canvas import DARKENING, SIDE, Spot, View, add_edge, add_quad, on_ground
 from anylane.worlds.racing.track import COS, FIELD, HALF_WIDTH, KERB, KERB_WIDTH, SIN, STRIDE, TOUCHED, X, Y, before
 from anylane.worlds.shading import Colour, add_scaled, blotches, byte, floor, grid_bits, saturate
 
 ROAD, TINT, KERBS, WHITE, PLANES = range(5)
-# The planes summed down to a row. In one record, the compiler knows that they do not overlap.
-ROW = np.dtype(
-    [*((name, np.float32, MAX_SIDE) for name in ("road", "tint", "kerbs", "white")), ("rgb", "i4", MAX_SIDE)]
-)
+Sums: TypeAlias = tuple[float, float, float, float]
+_NOISE = stream("noise")
 _TINTS = (0.0, 2.0, 5.0)  # tiles are lighter by these in turn, until they are touched
 
 
@@ -108,14 +104,25 @@ def _to_byte(level: float) -> int:
     return i32(min(max(level + f32(0.5 - DARKENING), ZERO), f32(255 - DARKENING)))
 
 
+@inlined
+def noise_seed(key: int, step: int) -> int:
+    return u32(random_bits(key, _NOISE, step))
+
+
 @pixel
-def _shade(row: Record, i: int, number: int, ground: Ground, p: Record, seed: int, is_plain: bool) -> int:
+def is_plain(p: Record) -> bool:
+    return p.grass_texture == 0 and p.road_texture == 0 and p.pixel_noise == 0
+
+
+@pixel
+def shade(sums: Sums, i: int, number: int, ground: Ground, p: Record, seed: int, is_plain: bool) -> int:
+    """A pixel's colour, packed. `sums` are the planes summed down to it."""
     x = ground.corner[0] + ground.down[0] * f32(number) + ground.across[0] * f32(i32(i))
     y = ground.corner[1] + ground.down[1] * f32(number) + ground.across[1] * f32(i32(i))
-    kerbs, white = saturate(row.kerbs[i]), f32(255) * saturate(row.white[i])
-    road = min(abs(row.road[i]), ONE - kerbs)
+    kerbs, white = saturate(sums[KERBS]), f32(255) * saturate(sums[WHITE])
+    road = min(abs(sums[ROAD]), ONE - kerbs)
     grass = (ONE - kerbs - road) * saturate(HALF + (f32(FIELD) - max(abs(x), abs(y))) * ground.sharpness)
-    grey = row.tint[i]
+    grey = sums[TINT]
     if not is_plain:
         depth = grass * p.grass_texture + road * p.road_texture
         grey += depth * blotches(HALF * x / p.texture_size, HALF * y / p.texture_size)
@@ -124,36 +131,3 @@ def _shade(row: Record, i: int, number: int, ground: Ground, p: Record, seed: in
     painted = grey + f32(255) * kerbs, grey + white, grey + white
     red, green, blue = add_scaled(add_scaled(painted, ground.road, road), lawn, grass)
     return i32(_to_byte(red) | _to_byte(green) << 8 | _to_byte(blue) << 16)
-
-
-@pixel
-def _gather(sums: Array, edges: Array, width: int) -> None:
-    for i in range(u64(width)):
-        sums[i] += edges[i]
-        edges[i] = ZERO
-
-
-@pixel
-def fill(view: View, p: Record, seed: int, planes: Array, row: Record, out: Array) -> None:
-    """The view's rows, from the outlines. It leaves the planes empty."""
-    ground, width = make_ground(p, view), u64(view.width)
-    is_plain = p.grass_texture == 0 and p.road_texture == 0 and p.pixel_noise == 0
-    for i in range(width):
-        row.road[i] = row.tint[i] = row.kerbs[i] = row.white[i] = ZERO
-    for number in range(view.height + 1):
-        _gather(row.road, planes[ROAD, number], view.width)
-        _gather(row.tint, planes[TINT, number], view.width)
-        _gather(row.kerbs, planes[KERBS, number], view.width)
-        _gather(row.white, planes[WHITE, number], view.width)
-        if number == view.height:
-            break
-        if is_plain:
-            for i in range(width):
-                row.rgb[i] = _shade(row, i, number, ground, p, seed, True)
-        else:
-            for i in range(width):
-                row.rgb[i] = _shade(row, i, number, ground, p, seed, False)
-        start = 3 * number * view.width
-        for column in range(view.width):
-            packed, at = row.rgb[u64(column)], u64(start + 3 * column)
-            out[at], out[at + u64(1)], out[at + u64(2)] = packed, packed >> 8, packed >> 16

@@ -69,9 +69,8 @@ def _write_score(out: Array, view: View, tally: float) -> None:
 
 @device
 def draw_strip(view: View, car: Record, out: Array) -> None:
-    first = ground_rows(view.height)
-    for at in range(u64(3 * first * view.width), u64(3 * view.height * view.width)):
-        out[at] = 0
+    """On a frame that is black below the ground."""
+    first = above_strip(view).height
     _box(out, view, 0.0, float(STRIP_TOP), float(WIDTH), first * HEIGHT / view.height, _BLACK)
     _write_score(out, view, car.tally)
     _upright(out, view, 125.0, SPEED_BAR * math.hypot(car.east_speed, car.north_speed), _WHITE)
@@ -82,6 +81,6 @@ def draw_strip(view: View, car: Record, out: Array) -> None:
 
 
 @inlined
-def ground_rows(height: int) -> int:
-    """Those of a frame that show any of the ground."""
-    return -(-height * STRIP_TOP // HEIGHT)
+def above_strip(view: View) -> View:
+    """With only the rows that show any of the ground."""
+    return View(-(-view.height * STRIP_TOP // HEIGHT), *view[1:])

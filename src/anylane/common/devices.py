@@ -1,0 +1,45 @@
+"""Which of the CPU and a GPU does the work. It loads torch and CUDA only when they are asked for."""
+
+from collections.abc import Iterable
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+
+from numpy.typing import NDArray
+
+from anylane.common.errors import UserError, match_name
+
+if TYPE_CHECKING:
+    from anylane.common.gpu import Gpu
+
+Device: TypeAlias = Literal["auto", "cpu", "cuda"]
+
+
+def choose_device(device: str) -> str:
+    """For networks."""
+    device = match_name(device, get_args(Device), "device")
+    if device == "cpu":
+        return device
+    import torch
+
+    if device == "cuda" and not torch.cuda.is_available():
+        raise UserError("torch finds no CUDA device; use the device cpu, or install a CUDA build of torch")
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def has_cuda_compiler() -> bool:
+    return find_spec("numba_cuda") is not None
+
+
+def open_gpu(state: Iterable[NDArray[Any]]) -> "Gpu":
+    """For worlds."""
+    choose_device("cuda")
+    if not has_cuda_compiler():
+        raise UserError("the worlds need numba-cuda to run on a GPU; install it with `make cuda`")
+    from anylane.common.gpu import Gpu
+
+    return Gpu(state)
+
+
+def on_host(values: Any) -> Any:
+    """A tensor as NumPy's array, and anything else as it is."""
+    return values.detach().cpu().numpy() if hasattr(values, "detach") else values
