@@ -6,7 +6,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench bench-networks official box2d cuda docs
+.PHONY: train test lint acceptance bench bench-networks official box2d carla cuda docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
 	$(BIN)/pytest -m acceptance $(ARGS)
 
-bench: $(VENV)/.official $(VENV)/.box2d
+bench: $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.peers
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 bench-networks: $(VENV)/.core
@@ -32,6 +32,8 @@ bench-networks: $(VENV)/.core
 official: $(VENV)/.official
 
 box2d: $(VENV)/.box2d
+
+carla: $(VENV)/.carla
 
 cuda: $(VENV)/.cuda
 
@@ -46,7 +48,7 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	$(INSTALL) --editable .
 	touch $@
 
-$(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
+$(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.cuda $(VENV)/.peers $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 

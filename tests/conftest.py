@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -22,4 +23,21 @@ def reference_data():
     folder = Path(__file__).parents[2] / "shared" / "data" / "duckietown"
     if not folder.is_dir():
         pytest.skip("the reference measurements are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_towns(tmp_path_factory):
+    """No test reads the user's cache, or fetches a town."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("ANYLANE_TOWNS", str(Path(__file__).parents[2] / "shared" / "data" / "towns"))
+        yield
+
+
+@pytest.fixture
+def towns():
+    """CARLA's, which are not part of the project."""
+    if not (folder := Path(os.environ["ANYLANE_TOWNS"])).is_dir():
+        pytest.skip("CARLA's towns are not beside this checkout")
     return folder

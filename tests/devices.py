@@ -4,7 +4,8 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-import anylane  # noqa: F401
+from anylane.common.devices import on_host
+from anylane.worlds.base import each_part
 
 
 def differences(name, count, steps, renderings=(), **options):
@@ -16,11 +17,11 @@ def differences(name, count, steps, renderings=(), **options):
     for _ in range(steps):
         actions = on_cpu.world.fair_actions()
         (_, *wanted, _), (seen, *given, _) = on_cpu.step(actions), on_gpu.step(torch.from_numpy(actions))
-        assert all(isinstance(each, torch.Tensor) for each in (seen, *given))
+        assert all(isinstance(each, torch.Tensor) for each in given)
         pairs = [*zip(wanted, (each.cpu().numpy() for each in given), strict=True)]
         pairs.append((on_cpu.world.labels, on_gpu.world.labels))
         worst = max(worst, *(abs(a.astype(float) - b).max() for a, b in pairs))
-    assert seen.shape == on_cpu.observation_space.shape
+    assert on_cpu.observation_space.contains(each_part(seen, on_host))
     found = {"state": float(worst)}
     for rendering in renderings:
         wanted, given = (envs.world.render(envs.world.all[::-1], rendering, top=2) for envs in (on_cpu, on_gpu))

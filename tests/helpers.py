@@ -11,6 +11,7 @@ from anylane.studies.curves import Curve
 from anylane.studies.plan import make_plan
 from anylane.studies.report import write_results
 from anylane.studies.trials import Trial
+from anylane.worlds.boxes import overlap
 from anylane.worlds.duckie.maps import EAST, NORTH, SOUTH, WEST, Start, Tile, Town
 from anylane.worlds.duckie.world import DuckieWorld
 
@@ -103,3 +104,14 @@ def made_up_study(folder, completions, **settings):
         if value is not None
     ]
     return write_results(folder, plan, trials)
+
+
+def overlapping_vehicles(world):
+    """In a Town world, the pairs that do, leaving out the ego."""
+    count = 0
+    for boxes, vehicles in zip(world.boxes[:, 0, world.settings.walkers :], world.cars["vehicles"], strict=True):
+        first, second = (boxes[1 + each] for each in np.triu_indices(vehicles - 1, 1))
+        shapes = (tuple(each[name] for name in ("cos", "sin", "half_length", "half_width")) for each in (first, second))
+        is_level = abs(first["z"] - second["z"]) < 3
+        count += np.sum(overlap(second["x"] - first["x"], second["y"] - first["y"], *shapes) & is_level)
+    return count

@@ -25,7 +25,8 @@ def test_a_missing_gpu_is_named():
 @on_gpu
 @pytest.mark.parametrize("randomization", ["none", "all"])
 @pytest.mark.parametrize(
-    ("name", "renderings"), [("Duckie", RENDERINGS), ("Lane", ()), ("Racing", ("randomized", "segmented"))]
+    ("name", "renderings"),
+    [("Duckie", RENDERINGS), ("Lane", ()), ("Town", ("birdeye",)), ("Racing", ("randomized", "segmented"))],
 )
 def test_a_world_on_the_gpu_is_the_world_on_the_cpu(name, renderings, randomization):
     found = differences(f"anylane/{name}-v0", 200, 150, renderings, randomization=randomization, max_episode_steps=100)
@@ -56,7 +57,7 @@ def test_what_stays_on_the_host():
 
 
 @on_gpu
-@pytest.mark.parametrize("recipe", ["duckie", "sup-can", "dvae-aug", "e2e-rnd", "racing", "racing-dqn-dr"])
+@pytest.mark.parametrize("recipe", ["duckie", "sup-can", "dvae-aug", "e2e-rnd", "racing", "racing-dqn-dr", "town"])
 def test_training_on_the_gpu_repeats_exactly(recipe, tmp_path):
     runs = [anylane.train(recipe, preset="smoke", device="cuda", out=tmp_path / name) for name in "ab"]
     for stage in runs[0].recipe.stages:

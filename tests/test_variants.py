@@ -54,7 +54,7 @@ def begun(folder, name, changes=None, preset="smoke"):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, method in METHODS.items() if name not in ("duckie", "ideal") and not method.is_racing]
+    "name", [name for name, method in METHODS.items() if name not in ("duckie", "ideal") and method.family == "wheeled"]
 )
 def test_every_variant_trains_both_stages(tmp_path, real, name):
     run = begun(tmp_path, name, {"perception": {"frames": 64, "validation_scenes": 8}, "control": {"steps": 1}})

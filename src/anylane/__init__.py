@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from anylane.worlds import WORLDS
+from anylane.worlds import CARLA, WORLDS
 
 __version__ = version("anylane")
 
@@ -81,7 +81,7 @@ else:
         return sorted({*globals(), *_PUBLIC})
 
 
-for _entry in WORLDS.values():
+for _entry in (*WORLDS.values(), CARLA):
     gymnasium.register(
         _entry.gym_id,
         entry_point="anylane.worlds.environments:WorldEnv",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import tyro
 from rich.table import Table
 
-from anylane.bridges import Simulator
+from anylane.bridges import Server, Simulator
 from anylane.cli.flags import (
     OutFlag,
     RandomizationFlag,
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from anylane.runs.folder import Run
 
 PerceptionFlags, ControlFlags = optional_flags(PerceptionSettings), optional_flags(ControlSettings)
+ServerFlags = optional_flags(Server, "default")
 _FAILURES_SHOWN = 12
 
 
@@ -41,6 +42,7 @@ def train(
     out: OutFlag = None,
     resume: bool = False,
     on: Annotated[Simulator | None, unless_given("own")] = None,
+    town: Annotated[str | None, unless_given("a generated one")] = None,
     randomization: RandomizationFlag,
     learner: Annotated[LearnerName | None, unless_given("the recipe's")] = None,
     real: Annotated[Path | None, unless_given("none", "PATH")] = None,
@@ -49,6 +51,7 @@ def train(
     device: Literal["auto", "cpu", "cuda"] = "auto",
     perception: PerceptionFlags,  # type: ignore[valid-type]
     control: ControlFlags,  # type: ignore[valid-type]
+    server: ServerFlags,  # type: ignore[valid-type]
 ) -> None:
     """Train a driver, and write its run folder.
 
@@ -59,6 +62,7 @@ def train(
         out: The run folder.
         resume: Continue the interrupted run in --out.
         on: The simulator to train in. The official one is a hundred times slower.
+        town: For the town world: a name such as Town03, or an OpenDRIVE file.
         learner: What trains the controller, or a classical one to tune. It brings its own budget.
         real: Pictures, videos or ROS bags from a real camera, for the report. vae-real also trains on them.
         dataset: From `anylane collect`, for perception to train on.
@@ -74,6 +78,8 @@ def train(
         out=out,
         resume=resume,
         on=on,
+        town=town,
+        server=given(server),
         learner=learner,
         real=real,
         dataset=dataset,
@@ -164,13 +170,14 @@ def evaluate(
     episodes: int = 48,
     seed: int = 0,
     json: bool = False,
+    server: ServerFlags,  # type: ignore[valid-type]
 ) -> None:
     """Score a driver on a fixed list of episodes, without randomization unless asked.
 
     Args:
         run: A run folder or a driver file.
-        on: Our simulator, or the official one: Duckietown's, or Gymnasium's CarRacing.
-        map: A map's file or name. Without it, generated towns, or four official maps in the official simulator.
+        on: Our simulator, or the official one: Duckietown's, Gymnasium's CarRacing or a CARLA server.
+        map: A map's or a town's file or name. Without it generated ones, or in the official simulator the thesis's.
         town_seed: Chooses another set of generated towns.
         episodes: In all, dealt to the maps in turn.
         seed: Chooses the episodes.
@@ -187,6 +194,7 @@ def evaluate(
         randomization=randomization,
         episodes=episodes,
         seed=seed,
+        server=given(server),
         progress=not json,
     )
     if json:

@@ -31,7 +31,7 @@ WorldFlag = Annotated[
 OutFlag = Annotated[Path | None, unless_given("a new one under runs/", "DIR")]
 
 
-def optional_flags(settings: type[BaseModel]) -> Any:
+def optional_flags(settings: type[BaseModel], whose: str = "duckie") -> Any:
     """A flag for each field, which is None unless given, so that the recipe and preset decide the rest."""
     fields = []
     for name, field in settings.model_fields.items():
@@ -39,7 +39,7 @@ def optional_flags(settings: type[BaseModel]) -> Any:
             int,
             int | None,
         )  # parsed as a float, so that 1e6 works; the settings refuse a fraction
-        hint, metavar = f"(duckie: {field.default})", "INT" if is_count else None
+        hint, metavar = f"({whose}: {field.default})", "INT" if is_count else None
         described = tyro.conf.arg(help=field.description, help_behavior_hint=hint, metavar=metavar)
         kind: Any = float if is_count else field.annotation
         fields.append((name, Annotated[kind | None, described], None))

@@ -4,8 +4,8 @@
 them too. `@kernel` functions are the CPU loops around them, which Python calls.
 """
 
+import functools
 import hashlib
-import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
@@ -53,24 +53,30 @@ def kernel(function: Function) -> Function:
     """Compile on first use and cache on disk.
 
     Numba notices only edits to a kernel's own file, and would run stale code after an update to a function that it
-    calls. Its cache key does cover closure variables, so the entry point closes over a digest of all the sources.
+    calls. So the entry point's name, which is also its cache file's, holds a digest of all the sources.
     """
-    digest = source_digest(function)
     body = register_jitable(error_model="numpy", forceinline=True, _nrt=False)(function)
 
     def entry(*arguments: Any) -> Any:
-        _ = digest
         return body(*arguments)
 
-    entry.__qualname__ = f"{function.__module__}.{function.__name__}"
+    entry.__qualname__ = cache_name(function)
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(entry)
     compiled.body = body  # for the GPU
     return cast(Function, compiled)
 
 
+def cache_name(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}_{source_digest(function)}"
+
+
 def source_digest(function: Callable[..., Any]) -> str:
     """Of the code that a kernel can call: its own layer of the package, and the lowest three."""
-    root, kernel_file = Path(__file__).parent.parent, Path(inspect.getfile(function))
-    layers = sorted({"common", "randomization", "worlds", kernel_file.relative_to(root).parts[0]})
-    sources = (path.read_bytes() for layer in layers for path in sorted((root / layer).rglob("*.py")))
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+    return _digest_with(function.__module__.split(".")[1])
+
+
+@functools.cache
+def _digest_with(layer: str) -> str:
+    root, layers = Path(__file__).parent.parent, sorted({"common", "randomization", "worlds", layer})
+    sources = (path.read_bytes() for each in layers for path in sorted((root / each).rglob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]

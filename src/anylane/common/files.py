@@ -67,14 +67,18 @@ def parse_yaml(text: str | bytes) -> Any:
 
 def read_yaml(path: Path) -> Any:
     with within(path):
-        try:
-            with path.open("rb") as file:
-                content = file.read(MAX_YAML_BYTES + 1)
-        except OSError as error:
-            raise UserError(error.strerror) from None
-        if len(content) > MAX_YAML_BYTES:
-            raise UserError(f"larger than the limit of {MAX_YAML_BYTES // 2**20} MB")
-        return parse_yaml(content)
+        return parse_yaml(read_limited(path))
+
+
+def read_limited(path: Path, most_bytes: int = MAX_YAML_BYTES) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most_bytes + 1)
+    except OSError as error:
+        raise UserError(error.strerror) from None
+    if len(content) > most_bytes:
+        raise UserError(f"larger than the limit of {most_bytes // 2**20} MB")
+    return content
 
 
 def beside(folder: Path, written: object) -> str | Path:

@@ -17,7 +17,7 @@ import torch
 from numba import cuda
 from numpy.typing import DTypeLike
 
-from anylane.common.compiled import Array, source_digest
+from anylane.common.compiled import Array, cache_name
 
 _BLOCK = 128
 _SCRATCH_BYTES = 2**30  # at most, unless one frame needs more
@@ -30,23 +30,30 @@ class Gpu:
         """`state` is what `step` may change."""
         torch.zeros(1, device=self.device)  # Numba adopts the context that this makes
         mappings = ExitStack()
-        self._state = {id(each): (each, mappings.enter_context(cuda.mapped(_aligned(each)))) for each in state}
+        self._state = {
+            id(each): (each, mappings.enter_context(cuda.mapped(_aligned(each)))) for each in state if each.size
+        }
         weakref.finalize(self, mappings.close)
 
-    def step(self, kernel: Any, envs: Array, *arguments: Array) -> None:
+    def step(self, kernel: Any, envs: Array, *arguments: Any) -> None:
         """As `kernel(envs, *arguments)`, for a `@kernel` that writes only its environments' rows of the state."""
-        given = (self._state[id(each)][1] if id(each) in self._state else self.upload(each) for each in arguments)
-        self._launch(_for_each_env(kernel.body), len(envs), (self.upload(envs), *given))
+        self._launch(_for_each_env(kernel.body), len(envs), self.upload((envs, *arguments), shares_state=True))
         cuda.synchronize()
 
     def draw(self, function: Callable[..., None], threads: int, *arguments: Any) -> None:
         """Call a `@pixel` function with each thread's number and arguments from here. It does not wait."""
         self._launch(_for_each_thread(function), threads, arguments)
 
-    def upload(self, array: Array) -> Any:
-        """A copy for kernels."""
-        data = np.ascontiguousarray(array).view(np.uint8)
-        return self.view(torch.from_numpy(data).to(self.device, copy=True), array.shape, array.dtype)
+    def upload(self, value: Any, shares_state: bool = False) -> Any:
+        """For kernels, a copy of an array, or of a tuple with arrays in it."""
+        if isinstance(value, tuple):
+            return getattr(value, "_make", tuple)(self.upload(each, shares_state) for each in value)
+        if not isinstance(value, np.ndarray):
+            return value
+        if shares_state and id(value) in self._state:
+            return self._state[id(value)][1]
+        data = np.ascontiguousarray(value).reshape(-1).view(np.uint8)
+        return self.view(torch.from_numpy(data).to(self.device, copy=True), value.shape, value.dtype)
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Any:
         """Scratch space for kernels."""
@@ -94,10 +101,8 @@ def _aligned(array: Array) -> Array:
 
 @functools.cache
 def _for_each_env(body: Callable[..., None]) -> Any:
-    digest = source_digest(body)
-
     def entry(threads: int, arguments: tuple[Any, ...]) -> None:
-        _, thread = digest, cuda.grid(1)
+        thread = cuda.grid(1)
         if thread < threads:
             body(arguments[0][thread : thread + 1], *arguments[1:])
 
@@ -106,10 +111,8 @@ def _for_each_env(body: Callable[..., None]) -> Any:
 
 @functools.cache
 def _for_each_thread(body: Callable[..., None]) -> Any:
-    digest = source_digest(body)
-
     def entry(threads: int, arguments: tuple[Any, ...]) -> None:
-        _, thread = digest, cuda.grid(1)
+        thread = cuda.grid(1)
         if thread < threads:
             body(thread, *arguments)
 
@@ -117,5 +120,5 @@ def _for_each_thread(body: Callable[..., None]) -> Any:
 
 
 def _compiled(entry: Callable[..., None], body: Callable[..., None], fastmath: bool) -> Any:
-    entry.__qualname__ = f"cuda.{body.__module__}.{body.__name__}"
+    entry.__qualname__ = f"cuda.{cache_name(body)}"
     return cuda.jit(entry, cache=True, fastmath=fastmath)

@@ -30,8 +30,9 @@ class ChildKilledError(ChildError):
 class Child:
     """Its standard input stays open for as long as we live, so it can tell when to stop."""
 
-    def __init__(self, module: str, *arguments: str) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, module: str, *arguments: str, grace: float = 0) -> None:
+        """`grace` is how many seconds it gets to stop by itself."""
+        self._grace, self._log = grace, tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", module, *arguments],
             stdin=subprocess.PIPE,
@@ -62,6 +63,10 @@ class Child:
         self.process.kill()
 
     def close(self) -> None:
+        if self._grace:
+            self.input.close()
+            with suppress(subprocess.TimeoutExpired):
+                self.process.wait(self._grace)
         self.kill()
         self.process.wait()
         for pipe in (self.input, self.output):

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from anylane.control.settings import ControlSettings
 from anylane.control.sight import Sight
 from anylane.worlds.racing.columns import CHOICES
+from anylane.worlds.town import columns as town
 from anylane.worlds.wheeled.drive import steering_to_duties
 
 _MOST_STEER, _MOST_BRAKE = CHOICES[1][0], CHOICES[4][2]
@@ -29,7 +31,9 @@ class Controls(NamedTuple):
 
 
 def controls_for(settings: ControlSettings, sight: Sight) -> Controls:
-    if sight.is_racing:
+    if sight.family == "town":
+        return Controls(1.0, (np.array(town.CHOICES) / town.LIMITS).tolist(), _acceleration_and_steer)
+    if sight.family == "racing":
         levels = [[steer / _MOST_STEER, gas - brake / _MOST_BRAKE] for steer, gas, brake in CHOICES]
         return Controls(1.0, levels, _steer_gas_brake)
     # Past 1, equation 4.6 reverses the inner wheel. A robot that turns weakly needs that in tight curves.
@@ -47,3 +51,9 @@ def _steer_gas_brake(outputs: Tensor) -> Tensor:
     steering, pedal = outputs.chunk(2, dim=1)
     steer = _MOST_STEER * steering * (_FINE_SHARE + (1 - _FINE_SHARE) * steering.abs())
     return torch.cat([steer, pedal.relu(), _MOST_BRAKE * (-pedal).relu().square()], dim=1)
+
+
+def _acceleration_and_steer(outputs: Tensor) -> Tensor:
+    """The root makes the pedal about linear in what the car does."""
+    pedal, steering = outputs.chunk(2, dim=1)
+    return torch.cat([town.LIMITS[0] * (pedal.relu().sqrt() - (-pedal).relu()), town.LIMITS[1] * steering], dim=1)

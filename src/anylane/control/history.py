@@ -16,7 +16,7 @@ _HABIT_LAG = 3.0
 _STEERING_SCALE = 0.25
 _DT_LIMITS = (0.005, 0.2)  # s; a caller's hiccup must not take the controller far from what it trained on
 _USUAL_DT = 1 / 30
-_MOST_WHEEL_SPEED = 2.0  # m/s
+_MOST_WHEEL_SPEED, _MOST_IN_STATE = 2.0, 100.0  # m/s; any unit of a town's state
 _MOTION, _MIRRORED_MOTION = ["speed", "right turn rate"], [1, -1]
 _RATE_LAG, _MOST_INTEGRAL = 0.04, 0.05  # s; m·s, against wind-up
 
@@ -161,7 +161,7 @@ def tame(sense: str, sensed: Tensor) -> Tensor:
     """For an input from outside, where a NaN would stay in the memory for good."""
     if sense == "dt":
         return torch.where(sensed > 0, sensed.clamp(*_DT_LIMITS), _USUAL_DT)
-    return torch.where(sensed.abs() < _MOST_WHEEL_SPEED, sensed, 0)
+    return torch.where(sensed.abs() < (_MOST_IN_STATE if sense == "state" else _MOST_WHEEL_SPEED), sensed, 0)
 
 
 def _motion(wheel_speeds: Tensor) -> tuple[Tensor, Tensor]:

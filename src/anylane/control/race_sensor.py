@@ -30,7 +30,7 @@ _LEVEL, _DRIFT = stream("sensor level"), stream("sensor drift")
 class RaceSensor:
     """At the strength 0 it is ideal."""
 
-    sight = Sight(len(COLUMNS), is_racing=True)
+    sight = Sight(len(COLUMNS), family="racing")
 
     def __init__(self, count: int, strength: float) -> None:
         self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, len(COLUMNS)))}

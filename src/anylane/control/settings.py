@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
 from anylane.common.errors import UserError, match_name
 from anylane.common.models import Model
 from anylane.randomization.samplers import TARGET_SUCCESS, SamplerName
-from anylane.worlds import EPISODE_STEPS
+from anylane.worlds import EPISODE_STEPS, Family
 from anylane.worlds.wheeled.estimate import Labels
 
 LearnerName = Literal["ppo", "ppo-discrete", "ppo-recurrent", "a2c", "sac", "td3", "dqn", "pid", "pursuit", "linear"]
@@ -15,7 +15,7 @@ ACTOR_CRITICS = ("ppo", "ppo-discrete", "a2c")
 """The learners that can have a privileged critic, and that can learn from pixels."""
 SEARCHES = ("pid", "pursuit", "linear")
 FEWEST_FOR_SEARCH = 16  # environments
-_OF_LANE_REWARD = ("cornering", "centring", "centre_width", "mean_offset", "alignment", "smoothness")
+_OF_LANE_REWARD = ("cornering", "centre_width", "mean_offset", "alignment", "smoothness")
 _OF_DQN = ("warm_up", "return_steps", "target_steps", "double", "svea", "exploring_share")
 
 
@@ -33,7 +33,7 @@ class ControlSettings(Model):
     stack: int = Field(3, ge=2, le=16)
     """Observations in the history stack."""
     repeat: int = Field(1, ge=1, le=16)
-    """Frames for which each action is held, in Racing. Steps count actions."""
+    """Frames for which each action is held, in Racing and Town. Steps count actions."""
     labels: Labels | None = None
     """Which labels it steers by. Without it, those of its perception."""
     temperature: float = Field(0, ge=0, le=10)
@@ -73,7 +73,7 @@ class ControlSettings(Model):
     double: bool = True
     """DQN's own network chooses the action that the copy values."""
     svea: bool = False
-    """DQN also learns from Racing's frames after a random convolution."""
+    """DQN also learns from its frames after a random convolution."""
     optimizer: Literal["usual", "soap"] = "usual"
     """The learner's own, or for PPO, A2C and DQN one that gets more out of each step."""
     learning_rate: float = Field(3e-3, gt=0, le=1)
@@ -92,6 +92,10 @@ class ControlSettings(Model):
     """Of the steps, over which DQN's chance falls."""
     off_road: float | None = Field(None, ge=0)
     """With it Racing pays for progress in place of tiles, up to 1 a frame, less up to this at the road's edge."""
+    failure: float = Field(0, ge=0)
+    """Reward lost in a town for a collision or a lane exit, beyond gym-carla's."""
+    caution: float = Field(0, ge=0)
+    """Reward lost in a town for each m/s above what the rules of the road allow."""
     cornering: float = Field(0, ge=0)
     """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)
@@ -117,7 +121,7 @@ class ControlSettings(Model):
         """For SAC and TD3, after a step of all the environments."""
         return max(round(self.epochs * envs / self.batch), 1)
 
-    def unused(self, is_racing: bool) -> dict[str, str]:
+    def unused(self, family: Family) -> dict[str, str]:
         """The settings that nothing reads, each with what it is for."""
         on_policy, is_search = (*ACTOR_CRITICS, "ppo-recurrent"), self.learner in SEARCHES
         uses = {
@@ -125,9 +129,11 @@ class ControlSettings(Model):
             "sensor_noise": (self.sensor == "simulated", "the simulated sensor"),
             "target_success": (self.sampler != "uniform", "an adaptive sampler"),
             "stack": (self.history == "stack", "the history stack"),
-            "levels": (self.is_discrete and not is_racing, "discrete learners of lane following"),
-            "off_road": (is_racing, "the racing world"),
-            **dict.fromkeys(_OF_LANE_REWARD, (not is_racing, "lane following")),
+            "levels": (self.is_discrete and family == "wheeled", "discrete learners of lane following"),
+            "off_road": (family == "racing", "the racing world"),
+            **dict.fromkeys(("failure", "caution"), (family == "town", "the town world")),
+            "centring": (family != "racing", "lane following and the town world"),
+            **dict.fromkeys(_OF_LANE_REWARD, (family == "wheeled", "lane following")),
             **dict.fromkeys(_OF_DQN, (self.learner == "dqn", "dqn")),
             "replay": (self.learner in ("sac", "td3", "dqn"), "sac, td3 and dqn"),
             "gae_lambda": (self.learner in on_policy, ", ".join(on_policy)),

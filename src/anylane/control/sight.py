@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from anylane.worlds import Family
 from anylane.worlds.wheeled import columns, estimate
 
 
@@ -13,7 +14,7 @@ class Sight(NamedTuple):
     labels: estimate.Labels | None = None
     reader: Callable[[int], tuple[nn.Module, int]] | None = None
     """For pixels: makes a network for a stack of so many frames, and gives the size of its output."""
-    is_racing: bool = False
+    family: Family = "wheeled"
     augment: Callable[[Tensor], Tensor] | None = None
     """For pixels that are whole levels: changes the looks of stacks of them."""
 

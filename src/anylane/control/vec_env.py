@@ -9,8 +9,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
-from anylane.worlds import find_world
-from anylane.worlds.base import World
+from anylane.worlds import find_environment
+from anylane.worlds.base import World, each_part
 from anylane.worlds.environments import Episodes, checked_render_mode
 
 
@@ -73,10 +73,13 @@ class WorldVecEnv(BatchVecEnv):
             info["TimeLimit.truncated"] = timed_out
         if len(ended := np.flatnonzero(done)):
             for env in ended:
-                infos[env]["terminal_observation"] = observations[env].copy()
+                infos[env]["terminal_observation"] = each_part(observations, lambda batch, env=env: batch[env].copy())  # type: ignore[misc]
                 infos[env]["episode"] = {"r": self._returns[env].item(), "l": world.steps[env].item()}
             self._episodes.begin(ended)
-            self._returns[ended], observations[ended] = 0, world.observe(ended)
+            self._returns[ended], fresh = 0, world.observe(ended)
+            pairs = zip(observations.values(), fresh.values(), strict=True) if isinstance(fresh, dict) else None
+            for batch, rows in pairs or [(observations, fresh)]:
+                batch[ended] = rows
             for index, info in zip(ended.tolist(), self._episodes.infos(ended), strict=True):
                 self.reset_infos[index] = info
         return observations, reward.astype(np.float32), done, infos
@@ -95,5 +98,5 @@ def make_sb3(
     **options: Any,
 ) -> VecEnv:
     """A native batch for Stable-Baselines3. `options` are those of `gym.make`."""
-    batch = find_world(world).make(num_envs, episode_steps=max_episode_steps, **options)
+    batch = find_environment(world).make(num_envs, episode_steps=max_episode_steps, **options)
     return WorldVecEnv(Episodes(batch, seed), checked_render_mode(render_mode))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from anylane.common.files import write_atomically
-from anylane.driver.file import FORMAT_VERSION, STATE_LAYOUT
+from anylane.driver.file import FORMAT_VERSION, state_layout
 from anylane.driver.module import Driver
 
 # What ONNX Runtime 1.19 reads, the last release for the robot's Python 3.8
@@ -33,7 +33,7 @@ def export(driver: Driver, path: Path, world: str, rate: int) -> None:
     for part in parts:
         del part.metadata_props[:]
     model.producer_name, model.producer_version = "anylane", version("anylane")
-    layout = {"state": STATE_LAYOUT} if "state" in inputs else {}
+    layout = {"state": state_layout(world)} if "state" in inputs else {}
     for key, value in {"format_version": FORMAT_VERSION, "world": world, "rate": rate, **layout}.items():
         model.metadata_props.add(key=key, value=str(value))
     write_atomically(path, model.SerializeToString())

@@ -10,11 +10,17 @@ from pydantic import PositiveFloat, TypeAdapter
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.common.resize import area_resize
+from anylane.worlds.base import Observations
+from anylane.worlds.town.columns import STATE_NAMES
 from anylane.worlds.wheeled import columns
 
 FORMAT_VERSION = 1
 FILE_NAME = "driver.onnx"
-STATE_LAYOUT = ",".join(columns.NAMES)
+STATE_LAYOUT, TOWN_LAYOUT = ",".join(columns.NAMES), ",".join(STATE_NAMES)
+
+
+def state_layout(world: str) -> str:
+    return TOWN_LAYOUT if world == "town" else STATE_LAYOUT
 
 
 class DriverFile:
@@ -42,25 +48,26 @@ class DriverFile:
             self.rate = TypeAdapter(PositiveFloat).validate_python(metadata.get("rate", 30))
             self.input = "state" if "state" in self._shapes and "frame" not in self._shapes else "frame"
             self._check(metadata.get("format_version", str(FORMAT_VERSION)))
-            if self.input == "state" and metadata.get("state", STATE_LAYOUT) != STATE_LAYOUT:
-                raise UserError(f"it takes a state of {metadata['state']:.200}, and ours is {STATE_LAYOUT}")
+            if "state" in self._shapes and metadata.get("state", ours := state_layout(self.world)) != ours:
+                raise UserError(f"it takes a state of {metadata['state']:.200}, and ours is {ours}")
         self.frame_size: tuple[int, int] | None = tuple(self._shapes["frame"][:2]) if self.input == "frame" else None
         self.reset()
 
     def _check(self, version: str) -> None:
         if version != str(FORMAT_VERSION):
             raise UserError(f"has the format version {version}, and this anylane reads {FORMAT_VERSION}; upgrade it")
-        if missing := ({self.input, "memory"} - set(self._shapes)) | ({"action", "next_memory"} - set(self._outputs)):
+        needed = {self.input, "memory", *["frame", "state"] * (self.world == "town")}
+        if missing := (needed - set(self._shapes)) | ({"action", "next_memory"} - set(self._outputs)):
             raise UserError(f"not a driver file: it lacks {', '.join(sorted(missing))}")
-        if unknown := set(self._shapes) - {self.input, "memory", "wheel_speeds", "dt"}:
+        if unknown := set(self._shapes) - {*needed, "wheel_speeds", "dt"}:
             raise UserError(f"not a driver file: it asks for {', '.join(sorted(unknown))}")
         if wrong := [
             e.name for e in self._session.get_inputs() if ("uint8" if e.name == "frame" else "(float)") not in e.type
         ]:
             raise UserError(f"not a driver file: {', '.join(wrong)} has the wrong type")
         is_fixed = all(isinstance(side, int) for shape in self._shapes.values() for side in shape)
-        seen = self._shapes[self.input]
-        if not is_fixed or (seen[2:] != [3] if self.input == "frame" else seen != [columns.LABELS]):
+        state = [len(state_layout(self.world).split(","))]
+        if not is_fixed or self._shapes.get("frame", [0, 0, 3])[2:] != [3] or self._shapes.get("state", state) != state:
             raise UserError(f"not a driver file: its inputs have the shapes {self._shapes}")
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -74,13 +81,15 @@ class DriverFile:
 
     def run(
         self,
-        observation: Array,
+        observation: Observations,
         memory: Array,
         dt: float | None = None,
         wheel_speeds: tuple[float, float] | None = None,
     ) -> dict[str, Array]:
-        """All the outputs by name, for a state or a frame of any size."""
-        offered = {
+        """All the outputs by name, for a state, a frame of any size, or a town's observation."""
+        state = {"state": observation["state"]} if self.world == "town" else {}
+        observation = observation["birdeye"] if state else observation
+        offered = state | {
             self.input: area_resize(observation, self.frame_size) if self.frame_size else observation,
             "memory": memory,
             "dt": np.array([1 / self.rate if dt is None else dt], np.float32),
@@ -90,14 +99,19 @@ class DriverFile:
         return dict(zip(self._outputs, outputs, strict=True))
 
     def __call__(
-        self, observation: Array, dt: float | None = None, wheel_speeds: tuple[float, float] | None = None
+        self, observation: Observations, dt: float | None = None, wheel_speeds: tuple[float, float] | None = None
     ) -> dict[str, Array]:
         """`dt` is the time since the last call, by default the driver's nominal period."""
+        frame = observation
+        if self.world == "town":
+            if not isinstance(observation, dict) or np.shape(observation.get("state", ())) != (len(STATE_NAMES),):
+                raise UserError(f"this driver takes a town's observation: its birdeye, and a state of {TOWN_LAYOUT}")
+            frame, observation = observation.get("birdeye"), observation | {"state": np.float32(observation["state"])}
         if self.input == "state":
             if np.shape(observation) != (columns.LABELS,):
                 raise UserError(f"this driver takes no frame, but a state of {columns.LABELS} numbers: {STATE_LAYOUT}")
             observation = np.asarray(observation, np.float32)
-        elif not isinstance(observation, np.ndarray) or observation.dtype != np.uint8 or observation.shape[2:] != (3,):
+        elif not isinstance(frame, np.ndarray) or frame.dtype != np.uint8 or frame.shape[2:] != (3,):
             raise UserError("a frame must be a uint8 array of height x width x 3, in RGB order")
         if wheel_speeds is None and "wheel_speeds" in self._shapes:
             raise UserError('this driver reads the wheel encoders; pass wheel_speeds, such as info["wheel_speeds"]')

@@ -9,6 +9,7 @@ from anylane.control.settings import ControlSettings
 from anylane.driver.eyes import Eyes
 from anylane.perception.encoders import LaneEncoder, make_encoder
 from anylane.perception.settings import PerceptionSettings
+from anylane.worlds.town.columns import STATE
 from anylane.worlds.wheeled.columns import LABELS
 
 
@@ -26,8 +27,10 @@ class Driver(nn.Module):
         """The action, the next memory, and the estimated offset and angle if there are any."""
         encoder, history = self.encoder, self.controller.history
         seen = encoder(observation[None, encoder.top :] if self.has_camera else observation[None])
-        tamed = (tame(*each)[None] for each in zip(history.senses, sensed, strict=True))
-        outputs, memory = self.controller(memory[None], self.eyes(seen), *tamed)
+        state, senses = sensed[: encoder.takes_state], sensed[encoder.takes_state :]
+        tamed = (tame(*each)[None] for each in zip(history.senses, senses, strict=True))
+        shown = self.eyes(seen, *(tame("state", each)[None] for each in state))
+        outputs, memory = self.controller(memory[None], shown, *tamed)
         lane = [seen[0, :2] * encoder.scales[:2]] if isinstance(encoder, LaneEncoder) else []
         return self.controller.controls.to_action(outputs)[0], memory[0], *lane
 
@@ -37,5 +40,6 @@ class Driver(nn.Module):
         return {
             **({"frame": frame} if self.has_camera else {"state": torch.zeros(LABELS)}),
             "memory": torch.zeros(self.controller.memory_size),
+            **({"state": torch.zeros(STATE)} if self.encoder.takes_state else {}),
             **{name: torch.zeros(size) for name, size in history.senses.items()},
         }

@@ -1,4 +1,4 @@
-"""The metrics of Béres (2021), section 5.1.1, and those of a race."""
+"""The metrics of Béres (2021), section 5.1.1, and those of a race and of a route through a town."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from anylane.evaluation.rollout import Trajectory
-from anylane.worlds import EPISODE_STEPS, RACE_STEPS
+from anylane.worlds import EPISODE_STEPS, RACE_STEPS, TOWN_STEPS
 
 # An error is None where no step was survived, and so none was measured.
 Metrics: TypeAlias = dict[str, float | None]
@@ -42,7 +42,16 @@ RACE_METRICS = {
     "laps_pct": Metric("Laps finished (%)", 1, 1, (0, 100)),
     "race_steps": Metric("Mean episode length (steps)", 0, 0, (0, RACE_STEPS)),
 }
-METRICS = LANE_METRICS | RACE_METRICS
+TOWN_METRICS = {
+    "mean_return": Metric("Return", 0, 1, _SIGNED),
+    "return_deviation": Metric("Deviation of the return", 0, 0),
+    "unharmed_pct": Metric("Without collision or lane exit (%)", 1, 1, (0, 100)),
+    "collisions_pct": Metric("Collisions (%)", 1, -1, (0, 100)),
+    "lane_exits_pct": Metric("Lane exits (%)", 1, -1, (0, 100)),
+    "route_steps": Metric("Mean episode length (steps)", 0, 1, (0, TOWN_STEPS)),
+    "speed_m_s": LANE_METRICS["speed_m_s"],
+}
+METRICS = LANE_METRICS | RACE_METRICS | TOWN_METRICS
 
 
 def measure(trajectories: Sequence[Trajectory], episode_steps: int) -> Metrics:
@@ -74,10 +83,26 @@ def measure_race(trajectories: Sequence[Trajectory]) -> Metrics:
     return dict(zip(RACE_METRICS, map(float, figures), strict=True))
 
 
+def measure_town(trajectories: Sequence[Trajectory]) -> Metrics:
+    returns, steps = np.array([(each.score, each.steps) for each in trajectories]).T
+    collided, left = (100 * np.mean([each.ending == end for each in trajectories]) for end in ("collision", "off_lane"))
+    speeds = [row[2] for trajectory in trajectories for row in trajectory.rows] or [0]
+    figures = (
+        returns.mean(),
+        returns.std(),
+        max(100 - collided - left, 0),
+        collided,
+        left,
+        steps.mean(),
+        np.mean(speeds),
+    )
+    return dict(zip(TOWN_METRICS, map(float, figures), strict=True))
+
+
 def table_rows(columns: Sequence[Metrics]) -> list[list[str]]:
     """A heading and then a formatted value from each of `columns`, for each metric."""
     return [
         [heading, *("-" if metrics[name] is None else f"{metrics[name]:.{decimals}f}" for metrics in columns)]
-        for name, (heading, decimals, *_) in METRICS.items()
-        if name in columns[0]
+        for name in columns[0]
+        for heading, decimals, *_ in [METRICS[name]]
     ]

@@ -1,7 +1,8 @@
 """Driver files and plain callables behind one interface, which drives some environments of a batch."""
 
+import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -9,12 +10,15 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.driver.file import DriverFile
-from anylane.worlds import WORLDS, find_world
+from anylane.worlds import WORLDS, Family, find_world
 from anylane.worlds.base import check_actions, check_choices
-from anylane.worlds.racing.columns import CHOICES
+from anylane.worlds.racing import columns as racing
+from anylane.worlds.town import columns as town
 from anylane.worlds.wheeled.drive import steering_to_duties
 
 Driving: TypeAlias = str | os.PathLike[str] | DriverFile | Callable[[Array], Any]
+
+_CHOICES: dict[Family, Sequence[Sequence[float]]] = {"racing": racing.CHOICES, "town": town.CHOICES}
 
 
 class Policy(Protocol):
@@ -54,8 +58,8 @@ class CallablePolicy:
     most_envs = 1  # it may keep state of its own
     file: DriverFile | None = None
 
-    def __init__(self, function: Callable[[Array], Any], is_racing: bool) -> None:
-        self._function, self._is_racing = function, is_racing
+    def __init__(self, function: Callable[[Array], Any], family: Family) -> None:
+        self._function, self._family = function, family
 
     def begin(self, env: int) -> None:
         if hasattr(self._function, "reset"):
@@ -66,10 +70,9 @@ class CallablePolicy:
         if isinstance(action, tuple) and len(action) == 2 and action[1] is None:
             action = action[0]  # from Stable-Baselines3's `predict`
         size = np.size(np.array(action, object))
-        if self._is_racing and size == 1:
-            return {"action": np.array(CHOICES[check_choices([action], 1, len(CHOICES))[0]])}
-        if self._is_racing:
-            return {"action": check_actions([action], 1, 3)[0]}
+        if choices := _CHOICES.get(self._family):  # the world clips its own
+            chosen = choices[check_choices([action], 1, len(choices))[0]] if size == 1 else action
+            return {"action": check_actions([chosen], 1, len(choices[0]), math.inf)[0]}
         if size == 2:
             return {"action": check_actions([action], 1, 2)[0]}
         return {"action": np.concatenate(steering_to_duties(check_actions([action], 1, 1)[0]))}
@@ -83,4 +86,4 @@ def make_policy(driver: Driving, world: str | None = None) -> Policy:
         return FilePolicy(driver)
     if not callable(driver):
         raise UserError(f"a driver is a run folder, a driver file or a function, not {driver!r:.60}")
-    return CallablePolicy(driver, find_world(world or "duckie").name == "racing")
+    return CallablePolicy(driver, find_world(world or "duckie").family)

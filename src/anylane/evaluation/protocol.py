@@ -1,7 +1,7 @@
 """`anylane.evaluate`: the same seeded episodes for every driver."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from anylane.bridges import Simulator
 from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range
 from anylane.common.progress import progress_bars
-from anylane.evaluation.courses import Course, held_out_keys
+from anylane.evaluation.courses import held_out_keys, make_course
 from anylane.evaluation.metrics import Metrics
 from anylane.evaluation.policies import Driving, make_policy
 from anylane.evaluation.rollout import Trajectory, drive
@@ -45,6 +45,7 @@ def evaluate(
     seed: int = 0,
     observation: str = "randomized",
     size: tuple[int, int] | None = None,
+    server: Mapping[str, Any] | None = None,
     batch: int = 16,
     progress: bool = False,
 ) -> Evaluation:
@@ -53,14 +54,14 @@ def evaluate(
     A file drives in its own world unless told otherwise; one that takes the state gets it from an ideal sensor.
     Episodes are dealt to the maps in turn. Without a map, our world uses generated towns that no training has seen,
     and the official simulator the four maps of Béres (2021). `town_seed`, `observation` and `size` are as for the
-    environment. `batch` changes the speed and nothing else.
+    environment. `server` has the host, port and timeout of CARLA's. `batch` changes the speed and nothing else.
     """
     check_range("episodes", episodes, 1, 10**6)
     check_range("seed", seed, 0, 2**63)
     check_range("batch", batch, 1, 4096)
     policy, keys = make_policy(driver, world), held_out_keys(seed, episodes)
-    where: dict[str, Any] = {"world": world, "on": on, "map": map, "town_seed": town_seed}
-    course = Course.of(policy.file, randomization=randomization, observation=observation, size=size, **where)
+    where: dict[str, Any] = {"world": world, "on": on, "map": map, "town_seed": town_seed, "server": server}
+    course = make_course(policy.file, randomization=randomization, observation=observation, size=size, **where)
     course.check_episodes(episodes)
     usual_size = course.usual_size(policy.file is not None)
 

@@ -8,7 +8,7 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.evaluation.policies import Policy
-from anylane.worlds.base import World
+from anylane.worlds.base import World, one_by_one
 
 # Called before each step with the environment, its observation, what the policy made of it, and the truth
 Watcher = Callable[[int, Array, Mapping[str, Array], Mapping[str, Array]], None]
@@ -35,7 +35,6 @@ def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = Non
     waiting = iter(range(len(keys)))
     running: dict[int, Trajectory] = {}
     actions = np.zeros((world.num_envs, *(world.action_space.shape or ())))
-    wanted = "two finite duties" if actions.shape[1] == 2 else "finite steer, gas and brake"
 
     def start_next(env: int) -> None:
         if (number := next(waiting, None)) is not None:
@@ -50,11 +49,11 @@ def drive(world: World, policy: Policy, keys: Array, watch: Watcher | None = Non
         world.reset(idle, np.resize(keys, len(idle)))  # a world steps only once all of it has begun
     while running:
         envs, truth = np.array(list(running)), world.truth()
-        for env, observation in zip(running, world.observe(envs), strict=True):
+        for env, observation in zip(running, one_by_one(world.observe(envs)), strict=True):
             outputs = policy.act(env, observation, truth)
             action = outputs["action"]
             if action.shape != actions.shape[1:] or not np.isfinite(action).all():
-                raise UserError(f"the driver returned the action {action.tolist()}; it must be {wanted}")
+                raise UserError(f"the driver returned the action {action.tolist()}; it must be {world.action_words}")
             actions[env] = action
             if watch:
                 watch(env, observation, outputs, truth)

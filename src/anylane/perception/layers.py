@@ -29,10 +29,15 @@ class ConvNet(nn.Sequential):
     """In the thesis's style, table 5 of Béres (2021)."""
 
     def __init__(
-        self, settings: PerceptionSettings, outputs: int, planes: int = 3, may_norm: bool = True, rows: int = 0
+        self,
+        settings: PerceptionSettings,
+        outputs: int,
+        planes: int = 3,
+        may_norm: bool = True,
+        size: tuple[int, int] | None = None,
     ) -> None:
-        """`rows` is the input's height, where that is not the crop's."""
-        is_tuned, height, width = settings.style == "tuned", rows or settings.crop_size[0], settings.crop_size[1]
+        """`size` is the input's, where that is not the crop's."""
+        is_tuned, (height, width) = settings.style == "tuned", size or settings.crop_size
         layers: list[nn.Module] = []
         for index, (before, after) in enumerate(pairwise((planes, *settings.channels))):
             kernel, norm = 4 if is_tuned and not index else 3, [nn.BatchNorm2d(after)] * (is_tuned and may_norm)

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from anylane.worlds import Family
+
 View = Literal["randomized", "canonical", "segmented", "augmented", "state"]
 """A rendering, the canonical one after a random convolution, or no frame at all."""
 
@@ -15,8 +17,8 @@ class Method(NamedTuple):
     invariance: View | None = None
     """Should give the same representation as the input."""
     mixes_real: bool = False
-    is_racing: bool = False
-    """It is for the Racing world, and for no other."""
+    family: Family = "wheeled"
+    """Of the worlds that it is for."""
 
     @property
     def is_supervised(self) -> bool:
@@ -52,9 +54,12 @@ METHODS = {
     "dvae-seg": Method("variational", "randomized", "segmented"),
     "dvae-aug": Method("variational", "augmented", "canonical"),
     "ideal": Method("none", "state"),
-    "racing": Method("absolute", "randomized", is_racing=True),
-    "grey": Method("none", "randomized", is_racing=True),
-    "colour": Method("none", "randomized", is_racing=True),
+    "racing": Method("absolute", "randomized", family="racing"),
+    "grey": Method("none", "randomized", family="racing"),
+    "colour": Method("none", "randomized", family="racing"),
+    "town": Method("absolute", "randomized", family="town"),
+    "birdeye": Method("none", "randomized", family="town"),
+    "birdeye-grey": Method("none", "randomized", family="town"),
 }
 
 

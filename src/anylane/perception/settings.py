@@ -12,13 +12,14 @@ from anylane.worlds.wheeled.estimate import Labels
 
 _Side = Annotated[int, Field(ge=12, le=640)]
 _Width = Annotated[int, Field(ge=1, le=1024)]
+_SQUARE_SIDES, _LEAST_FOR_ATARI = {"racing": (36, 96), "town": (24, 256)}, 36
 
 
 class PerceptionSettings(Model):
     """A small convolutional network, and how it learns to see."""
 
     method: str = "duckie"
-    """What it is shown and must give: a recipe's name, ideal for the state, or grey or colour for Racing's pixels."""
+    """What it is shown and must give: a recipe's name, ideal, or for DQN grey, colour, birdeye or birdeye-grey."""
     style: Literal["tuned", "thesis"] = "tuned"
     """Tuned discounts the light, normalizes batches, decodes sketches and schedules the learning rate."""
     frames: int = Field(460_000, ge=1)
@@ -32,7 +33,7 @@ class PerceptionSettings(Model):
     latent: int = Field(32, ge=2, le=1024)
     """Dimensions of an autoencoder's code, or of the features that a controller makes of pixels."""
     frame_size: tuple[_Side, _Side] = (48, 64)
-    """Height and width of the driver's frame: square in Racing, or else as 3 to 4, with the top third unseen."""
+    """Height and width of the driver's frame: square from above, or else as 3 to 4, with the top third unseen."""
     channels: tuple[_Width, ...] = Field((16, 32, 64, 64), min_length=1, max_length=8)
     """Of the convolutions, each of which halves the frame."""
     hidden: tuple[_Width, ...] = Field((128, 128), max_length=8)
@@ -49,12 +50,12 @@ class PerceptionSettings(Model):
     @property
     def top(self) -> int:
         """Rows to crop, which show only the room."""
-        return 0 if METHODS[self.method].is_racing else self.frame_size[0] // 3
+        return self.frame_size[0] // 3 if METHODS[self.method].family == "wheeled" else 0
 
     @property
     def planes(self) -> int:
         """Of a frame, as a controller of pixels gets it."""
-        return 1 if self.method == "grey" else 3
+        return 1 if self.method.endswith("grey") else 3
 
     @property
     def crop_size(self) -> tuple[int, int]:
@@ -63,21 +64,25 @@ class PerceptionSettings(Model):
     def unused(self) -> dict[str, str]:
         """The settings that nothing reads, each with what it is for."""
         method = METHODS[self.method]
-        unused = {"labels": "lane following"} if method.is_racing else {}
+        unused = {} if method.family == "wheeled" else {"labels": "lane following"}
         if method.gives_pixels:
             trained = ("frames", "scenes", "validation_scenes", "decoder", "precision", "batch", "learning_rate")
             unused |= dict.fromkeys(trained, "encoders that train before their controller")
-        if method.gives_pixels and method.is_racing and self.style == "thesis":
+        if method.gives_pixels and method.family != "wheeled" and self.style == "thesis":
             unused |= dict.fromkeys(("channels", "hidden", "latent"), "the tuned style's network")
         return unused
 
     @field_validator("frame_size")
     @classmethod
     def _has_the_views_shape(cls, size: tuple[int, int], info: ValidationInfo) -> tuple[int, int]:
-        if not METHODS[info.data.get("method", "duckie")].is_racing:
+        if (family := METHODS[info.data.get("method", "duckie")].family) == "wheeled":
             return check_camera_shape(size)
-        if size[0] != size[1] or not 36 <= size[0] <= 96:
-            raise ValueError(f"{size[0]} x {size[1]} is not the view's shape; use a square with a side of 36 to 96")
+        least, most = _SQUARE_SIDES[family]
+        if size[0] != size[1] or not least <= size[0] <= most:
+            wanted = f"a square with a side of {least} to {most}"
+            raise ValueError(f"{size[0]} x {size[1]} is not the view's shape; use {wanted}")
+        if size[0] < _LEAST_FOR_ATARI and info.data.get("style") == "thesis":
+            raise ValueError(f"the thesis's network needs a side of {_LEAST_FOR_ATARI} at least")
         return size
 
     @field_validator("method", mode="before")

@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import parse_yaml, read_yaml
 from anylane.randomization.distributions import Distribution, choice
+from anylane.randomization.multipliers import as_ranges, is_multipliers, read_json
 from anylane.randomization.parameters import Parameter
 
 Layer: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -66,7 +67,7 @@ class Randomization:
             else:
                 source, mapping = _load(layer, schemes)
                 with within(source):
-                    result = result._with(mapping)
+                    result = result._with(as_ranges(mapping) if is_multipliers(mapping) else mapping)
         return result
 
     def written(self) -> dict[str, Any]:
@@ -168,7 +169,7 @@ def _load(layer: object, schemes: Sequence[str]) -> tuple[object, object]:
         if not path.suffix and len(path.parts) <= 1:
             with within("neither a file nor a group"):
                 match_name(layer, [*GROUP_WORDS, *schemes], "randomization")
-    content = read_yaml(path)
+    content = read_json(path) if path.suffix.lower() == ".json" else read_yaml(path)
     if isinstance(content, dict) and "randomization" in content and (len(content) == 1 or "format_version" in content):
         return path, content["randomization"]  # a run's config.yaml
     return path, content

@@ -17,7 +17,7 @@ from anylane.worlds.environments import Episodes
 
 _COLUMNS, _ROWS, _SIZE = 6, 4, (180, 240)
 _VIDEO_SECONDS = 8
-_OPENING_STEPS = {"racing": 110}  # past the zoom, and into the first turn
+_OPENING_STEPS = {"racing": 110, "town": 80}  # past the zoom or the standing start, and into the first turn
 
 
 def preview(
@@ -36,7 +36,7 @@ def preview(
     check_range("seed", seed, 0, 2**63)
     entry = find_world(world)
     ranges = Randomization(entry.parameters).overlay("all").overlay(randomization)
-    place: dict[str, Any] = {"map": map} if map else {}
+    place: dict[str, Any] = {"town" if entry.family == "town" else "map": map} if map else {}
     episodes = Episodes(entry.make(_COLUMNS * _ROWS, randomization=ranges, size=_SIZE, **place), seed)
     batch, folder = episodes.world, new_folder(out, f"preview-{entry.name}")
     episodes.begin(batch.all)

@@ -45,11 +45,12 @@ def joined(seeing: Recipe, steering: Recipe, is_same_encoder: bool) -> Recipe:
     names = [each.perception.method for each in (seeing, steering)]
     if whole := [name for name in names if METHODS[name].gives_pixels]:
         raise UserError(f"{whole[0]} is one network from pixels to steering, with no parts to take")
-    if (seeing.world == "racing") != (steering.world == "racing"):
-        raise UserError("a part for the racing world fits only another for that world")
+    if seeing.family != steering.family:
+        special = (steering if seeing.family == "wheeled" else seeing).world
+        raise UserError(f"a part for the {special} world fits only another for that world")
     control = steering.control
     if all(METHODS[name].gives_labels for name in names):
-        labels = None if steering.world == "racing" else control.labels or steering.perception.labels
+        labels = None if steering.family != "wheeled" else control.labels or steering.perception.labels
         control = control.model_copy(update={"labels": labels})
     elif not METHODS[names[1]].gives_labels and not is_same_encoder:
         raise UserError(f"the controller steers by the latents of its own {names[1]} encoder, which no other shares")

@@ -9,9 +9,10 @@ from anylane.common.errors import UserError, check_range
 from anylane.common.files import new_folder, write_atomically
 from anylane.driver.file import FILE_NAME, DriverFile
 from anylane.evaluation.behaviour import study_behaviour
-from anylane.evaluation.courses import Course
+from anylane.evaluation.courses import make_course
 from anylane.randomization.settings import Layers
 from anylane.reports.behaviour import comparison_page
+from anylane.worlds import find_world
 
 _MOST_DRIVERS = 28  # as many as the plots have styles
 
@@ -31,10 +32,11 @@ def compare(
     if not 1 <= len(files) <= _MOST_DRIVERS:
         raise UserError(f"give 1 to {_MOST_DRIVERS} runs or driver files, not {len(files)}")
     opened = [DriverFile(each) for each in files]
-    if racing := [each.path for each in opened if each.world == "racing"]:
-        raise UserError(f"{racing[0]} races, and these plots are of lane following; use `anylane evaluate` or a study")
+    if other := next((each for each in opened if find_world(each.world).family != "wheeled"), None):
+        what = f"{other.path} is for the {other.world} world"
+        raise UserError(f"{what}, and these plots are of lane following; use `anylane evaluate` or a study")
     world = world or ("duckie" if len({each.world for each in opened}) > 1 else None)
-    courses = [Course.of(each, world=world, map=map, randomization=randomization) for each in opened]
+    courses = [make_course(each, world=world, map=map, randomization=randomization) for each in opened]
     behaviours = {
         name: study_behaviour(file, course, seed)
         for name, file, course in zip(_names(opened), opened, courses, strict=True)

@@ -1,6 +1,7 @@
 """From trained weights to the driver file, its evaluation, a video and the report."""
 
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from pkgutil import resolve_name
 from typing import Any
 
 from rich.progress import Progress
@@ -11,21 +12,16 @@ from anylane.driver.export import export
 from anylane.driver.file import DriverFile
 from anylane.driver.module import Driver
 from anylane.evaluation.behaviour import study_behaviour
-from anylane.evaluation.courses import Course
+from anylane.evaluation.courses import COURSES, make_course
 from anylane.evaluation.protocol import evaluate
-from anylane.randomization.settings import Layers
 from anylane.reports.behaviour import behaviour_plots
 from anylane.reports.drive import film_drive, sample_estimates
 from anylane.reports.page import SHEETS, camera_parts, run_page
 from anylane.reports.race import film_race, sample_race_estimates
+from anylane.reports.town import film_town, sample_town_estimates
 from anylane.runs.folder import Run
-from anylane.worlds.racing.parameters import GYMNASIUM
-from anylane.worlds.racing.world import RacingWorld
-from anylane.worlds.wheeled.world import WheeledWorld
-
-# The same for every run, whatever it trained under
-_LANE_CONDITIONS: dict[str, Layers] = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
-_RACE_CONDITIONS: dict[str, Layers] = {"nominal": "none", "random_colours": GYMNASIUM, "randomized": "all"}
+from anylane.runs.recipes import Recipe
+from anylane.worlds import find_world
 
 
 class _Stoppable(DriverFile):
@@ -41,10 +37,9 @@ class _Stoppable(DriverFile):
 
 def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     recipe, driver = run.recipe, run.load_driver()
-    is_racing = recipe.world == "racing"
-    conditions = _RACE_CONDITIONS if is_racing else _LANE_CONDITIONS
+    conditions, town = COURSES[recipe.family].conditions, _own_town(recipe)
     bar = bars.add_task("Testing, reporting", total=len(conditions) + 3)
-    export(driver, run.driver_file, recipe.world, (RacingWorld if is_racing else WheeledWorld).rate)
+    export(driver, run.driver_file, recipe.world, resolve_name(find_world(recipe.world).world_class).rate)
     file = _Stoppable(run)
     bars.advance(bar)
 
@@ -52,7 +47,7 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     with ThreadPoolExecutor(threads) as pool:
         showing = pool.submit(_show, run, driver, file)
         scoring = {
-            name: pool.submit(evaluate, file, randomization=randomization, episodes=recipe.episodes)
+            name: pool.submit(evaluate, file, map=town, randomization=randomization, episodes=recipe.episodes)
             for name, randomization in conditions.items()
         }
         jobs: list[Future[Any]] = [showing, *scoring.values()]
@@ -78,13 +73,21 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
     bars.advance(bar)
 
 
+def _own_town(recipe: Recipe) -> str | None:
+    """Where it is tested. A server's towns may be nowhere else, so then in a generated one."""
+    return None if recipe.is_on_server else recipe.town
+
+
 def _show(run: Run, driver: Driver, file: DriverFile) -> dict[str, Any]:
     """A video and what the camera sees, or without a camera, plots of a drive."""
     if not driver.has_camera:
-        return behaviour_plots({"": study_behaviour(file, Course.of(file), seed=0)})
-    film, sample = (film_race, sample_race_estimates) if file.world == "racing" else (film_drive, sample_estimates)
-    video = film(file, driver.encoder, episodes=min(run.recipe.episodes, 4))
+        return behaviour_plots({"": study_behaviour(file, make_course(file), seed=0)})
+    recipe, encoder = run.recipe, driver.encoder
+    if recipe.family == "town":
+        video, samples = film_town(file, encoder, _own_town(recipe)), sample_town_estimates(encoder, _own_town(recipe))
+    else:
+        film, sample = (film_race, sample_race_estimates) if file.world == "racing" else (film_drive, sample_estimates)
+        video, samples = film(file, encoder, episodes=min(recipe.episodes, 4)), sample(encoder, recipe.ranges)
     write_atomically(run.video_file, video)
     sheets = {name: run.sheet_file(name).read_bytes() for name in SHEETS if run.sheet_file(name).exists()}
-    samples = sample(driver.encoder, run.recipe.ranges)
     return camera_parts(samples, run.validation, sheets, driver.encoder.method.views, video)

@@ -39,8 +39,8 @@ class Inputs(NamedTuple):
             raise UserError("these settings were trained on a dataset; give --dataset, or remove `data` from the file")
         if "perception" not in recipe.stages and any(self):
             raise UserError(f"{recipe.recipe} learns only by driving, so it takes no --real or --dataset")
-        if recipe.world == "racing" and any(self):
-            raise UserError("--real and --dataset hold a robot's frames, so the racing world takes neither")
+        if recipe.family != "wheeled" and any(self):
+            raise UserError(f"--real and --dataset hold a robot's frames, so the {recipe.world} world takes neither")
         if self.real:
             data["real"] = digest(("", file) for file in recordings(self.real))
         if self.dataset:

@@ -22,8 +22,8 @@ def linearize(run: str | os.PathLike[str], *, out: str | os.PathLike[str] | None
     recipe, teacher = source.recipe, source.load_driver().controller
     if METHODS[recipe.perception.method].gives_pixels:
         raise UserError(f"{recipe.perception.method} steers by pixels, which no few gains could stand for")
-    if recipe.world == "racing":
-        raise UserError("the linear controller only steers, so it cannot race")
+    if recipe.family != "wheeled":
+        raise UserError(f"the linear controller only steers, so it cannot drive in the {recipe.world} world")
     sizes = {"envs": _ENVS, "episode_steps": _EPISODE_STEPS, "steps": _ROUNDS * _ENVS * _EPISODE_STEPS}
     own = {"learner": "linear", "privileged": False, "optimizer": "usual", "sampler": "uniform", "test_episodes": 0}
     own |= {"mirrored": False, "staggered": False}

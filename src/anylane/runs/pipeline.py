@@ -21,8 +21,9 @@ from anylane.perception.methods import METHODS
 from anylane.randomization.settings import Layers
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
-from anylane.runs.recipes import Preset, Recipe
+from anylane.runs.recipes import SERVER_GRACE, Preset, Recipe
 from anylane.runs.resolve import resolve
+from anylane.worlds import find_world
 
 _STAGE_TITLES = {"perception": "Learning to see", "control": "Learning to steer"}
 
@@ -35,6 +36,8 @@ def train(
     out: str | os.PathLike[str] | None = None,
     resume: bool = False,
     on: Simulator | None = None,
+    town: str | os.PathLike[str] | None = None,
+    server: Mapping[str, Any] | None = None,
     randomization: Layers = None,
     learner: LearnerName | None = None,
     real: str | os.PathLike[str] | None = None,
@@ -48,8 +51,9 @@ def train(
     """Train a driver from a recipe's name or file, by default `duckie` at the `quick` preset, and return its run.
 
     `perception` and `control` change fields of those sections, and `learner` is short for one of them. `real` holds
-    frames of a real camera, and `dataset` replaces the stream of scenes. With `resume`, the run in `out` goes on from
-    its last checkpoint to the result that it would have had; if it had not begun, it begins.
+    frames of a real camera, and `dataset` replaces the stream of scenes. `town` is a name or an OpenDRIVE file, and
+    `server` has the host, port and timeout of CARLA's. With `resume`, the run in `out` goes on from its last
+    checkpoint to the result that it would have had; if it had not begun, it begins.
     """
     if resume and out is None:
         raise UserError("--resume needs --out, the folder of the run to continue")
@@ -57,18 +61,19 @@ def train(
     stored = run.recipe if run and run.config_file.exists() and resume else None
     if run and run.config_file.exists() and not resume:
         raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
-    given = {"seed": seed, "on": on, "episodes": episodes, "randomization": randomization}
+    given = {"seed": seed, "on": on, "episodes": episodes, "randomization": randomization, "town": town}
     if learner is not None:
         if (control or {}).get("learner", learner) != learner:
             raise UserError("--learner and --control.learner are the same setting; give one of them")
         control = {**(control or {}), "learner": learner}
-    given |= {"perception": perception, "control": control}
+    given |= {"perception": perception, "control": control, "server": server}
     resolved = resolve(recipe, preset, {name: value for name, value in given.items() if value is not None}, stored)
     inputs = Inputs.of(real, dataset)
     if not stored:
         resolved = inputs.bound(resolved)
         inputs.check_readable()
         _check_frames_fit(resolved)
+        _check_town(resolved)
     elif run and (any(inputs) or not run.weights_file("perception").exists()):
         _check_same_inputs(inputs, stored)
     chosen_device = choose_device(device)
@@ -77,6 +82,7 @@ def train(
     with locked(run.folder), progress_bars(progress) as bars:
         if not stored:
             new_folder(run.folder, resolved.recipe)  # again, now that no other process can begin a run here
+        if resolved.server != (stored and stored.server):
             run.write_recipe(resolved)
         if not run.is_finished:
             if progress:
@@ -104,6 +110,12 @@ def _check_frames_fit(recipe: Recipe) -> None:
         check_replay(min(control.replay, 2 * control.steps), math.prod(seen.frame_size) * seen.planes)
 
 
+def _check_town(recipe: Recipe) -> None:
+    """It is fetched and read once, before the stages would each begin to."""
+    if recipe.family == "town" and ("perception" in recipe.stages or not recipe.is_on_server):
+        find_world(recipe.world).make(1, town=recipe.town, randomization=recipe.ranges)
+
+
 def _check_same_inputs(inputs: Inputs, stored: Recipe) -> None:
     if lacking := [name for name in stored.data if not getattr(inputs, name)]:
         raise UserError(f"this run was begun with --{lacking[0]}; give the same again")
@@ -115,11 +127,11 @@ def _check_same_inputs(inputs: Inputs, stored: Recipe) -> None:
 def _training(run: Run, stages: Sequence[str], device: str, inputs: Inputs, bars: Progress) -> Iterator[None]:
     """Starts the unfinished stages, and waits for them on the way out. An error or Ctrl-C ends them all."""
     with ThreadPoolExecutor() as watchers, ExitStack() as children:
-        watched = []
+        watched, grace = [], SERVER_GRACE * run.recipe.is_on_server
         for stage in stages:
             if not run.weights_file(stage).exists():
                 arguments = (str(each or "") for each in (run.folder, stage, device, *inputs))
-                child = children.enter_context(closing(Child("anylane.runs.stage", *arguments)))
+                child = children.enter_context(closing(Child("anylane.runs.stage", *arguments, grace=grace)))
                 bar = bars.add_task(_STAGE_TITLES[stage], total=1)
                 watched.append(watchers.submit(_watch, child, stage, bars, bar))
         yield

@@ -1,24 +1,33 @@
 """Recipes: a world, a randomization, a perception method and a controller, sized by a preset."""
 
+import os
 from collections.abc import Mapping
+from pkgutil import resolve_name
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from anylane.bridges import Simulator, match_simulator
-from anylane.common.errors import UserError, match_keys, within
+from anylane.bridges import Server, Simulator, match_simulator
+from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.models import Model, readable_version
 from anylane.control.settings import ACTOR_CRITICS, SEARCHES, ControlSettings
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
 from anylane.randomization.samplers import make_sampler
 from anylane.randomization.settings import Randomization
-from anylane.worlds import find_world
+from anylane.worlds import Family, find_world
 
 FORMAT_VERSION = 1
 Preset = Literal["quick", "thesis", "smoke"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 STAGES = ("perception", "control")
+SERVER_GRACE = 15  # s for a stage that is stopped to leave a server as it found it
+# By name, since they load Numba, which --help must not wait for
+_OFFICIAL_CHECKS = {
+    "wheeled": "anylane.bridges.duckietown:check_official",
+    "racing": "anylane.bridges.car_racing:check_official_race",
+    "town": "anylane.bridges.carla.world:check_official",
+}
 
 
 class Recipe(Model):
@@ -31,6 +40,9 @@ class Recipe(Model):
     seed: int = Field(0, ge=0, lt=2**63)
     on: Simulator = "own"
     """The simulator that it trains in."""
+    town: str | None = None
+    """For the town world: one by name, or one that was read from a file. Without it, a generated one."""
+    server: Server = Server()
     episodes: int = Field(16, ge=1, le=10**6)
     """For each condition of the closing evaluation."""
     perception: PerceptionSettings = PerceptionSettings()
@@ -50,6 +62,14 @@ class Recipe(Model):
         is_usual = self.control.learner in ("ppo", *self.recipe.split("-"))
         own = f"{self.recipe}{'' if is_usual else f' with {self.control.learner}'}, seed {self.seed}"
         return " with the controller of ".join(self.combined or [own])
+
+    @property
+    def family(self) -> Family:
+        return find_world(self.world).family
+
+    @property
+    def is_on_server(self) -> bool:
+        return self.family == "town" and self.on == "official"
 
     @property
     def has_camera(self) -> bool:
@@ -76,12 +96,18 @@ class Recipe(Model):
         self.ranges.check_effect()
         self.control.check()
         name, control = self.perception.method, self.control
-        if METHODS[name].is_racing != (self.world == "racing"):
+        if METHODS[name].family != self.family:
             raise UserError(f"the perception.method {name} is not for the {self.world} world")
-        if self.world == "racing":
-            self._check_racing()
-        else:
+        if self.town and self.family != "town":
+            raise UserError(f"a town is for the town world, and not for {self.world}")
+        if self.server != Server() and not self.is_on_server:
+            raise UserError("a server is CARLA's, for the town world with --on official")
+        if self.on == "official":
+            resolve_name(_OFFICIAL_CHECKS[self.family])(self.ranges)
+        if self.family == "wheeled":
             self._check_lane_following()
+        else:
+            self._check_from_above()
         if control.temperature and not METHODS[name].target:
             raise UserError(f"{name} has no latents to sample, so control.temperature would have no effect")
         if self.on == "official" and (control.sampler != "uniform" or control.learner in SEARCHES):
@@ -89,14 +115,12 @@ class Recipe(Model):
         if control.sampler != "uniform":
             make_sampler(control.sampler, self.for_stage("control").ranges, 1)
 
-    def _check_racing(self) -> None:
-        if self.on == "official":
-            from anylane.bridges.car_racing import check_official_race  # loads Numba, which --help must not wait for
-
-            check_official_race(self.ranges)
+    def _check_from_above(self) -> None:
         name, control = self.perception.method, self.control
         if control.learner in SEARCHES:
-            raise UserError(f"{control.learner} only steers, so it cannot race")
+            raise UserError(
+                f"{control.learner} only steers, so it cannot {'race' if self.family == 'racing' else 'brake'}"
+            )
         needed: dict[str, object] = {"history": "stack", "labels": None, "mirrored": False}
         if METHODS[name].gives_pixels:
             needed |= {"learner": "dqn", "sensor": "camera", "actions": 0}
@@ -106,14 +130,10 @@ class Recipe(Model):
             raise UserError(f"with the perception.method {name}, control.{key} must be {needed[key]}")
 
     def _check_lane_following(self) -> None:
-        if self.on == "official":
-            from anylane.bridges.duckietown import check_official
-
-            check_official(self.ranges)
         name, control = self.perception.method, self.control
         method = METHODS[name]
         if control.repeat > 1 or control.svea:
-            raise UserError("control.repeat and control.svea are for the racing world")
+            raise UserError("control.repeat and control.svea are for the racing and town worlds")
         if self.world == "lane" and self.has_camera:
             raise UserError(f"the lane world draws no frames for {name}; its perception.method is ideal")
         if control.sensor == "camera" and not self.has_camera:
@@ -148,6 +168,7 @@ class Recipe(Model):
                 ranges.parameters, strength=min(map(ranges.dial, kept), default=1), overrides=overrides
             )
         shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed, "on": self.on}
+        shared |= {"town": self.town, "server": self.server}
         sections = {name: getattr(self, name) for name in {stage, *["perception"] * sees}}
         if stage == "control" and self.control.sensor == "ideal":
             sections["control"] = self.control.model_copy(
@@ -166,9 +187,21 @@ class Recipe(Model):
                     raise UserError(f"{self.recipe} is a recipe for the {self.world} world; start from one for {value}")
             elif name == "on":
                 fields[name] = match_simulator(value)
-            elif name in STAGES:
+            elif name == "town" and value is not None:
+                fields[name] = _town_name(value, match_simulator(changes.get("on", fields["on"])))
+            elif name in (*STAGES, "server"):
                 with within(name):
                     fields[name] |= match_keys(value, fields[name])
             else:
                 fields[name] = value
         return Recipe.model_validate(fields)
+
+
+def _town_name(town: Any, on: Simulator) -> str:
+    """One that holds no path. A server may have towns that we know nothing of."""
+    from anylane.worlds.town.roads.sources import KNOWN, is_name, load_town
+
+    town = town if isinstance(town, os.PathLike) else str(town)
+    if is_name(town):
+        return str(town).strip() if on == "official" else match_name(town, KNOWN, "town")
+    return load_town(town).name

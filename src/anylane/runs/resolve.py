@@ -63,7 +63,7 @@ def _sized(name: str, preset: str, learner: LearnerName) -> Recipe:
 def _check_used(recipe: Recipe, before: Recipe) -> None:
     """Refuse a setting that the user changed and that nothing reads."""
     changed = _differences(before.model_dump(include=set(STAGES)), recipe.model_dump(include=set(STAGES)))
-    unused = {"perception": recipe.perception.unused(), "control": recipe.control.unused(recipe.world == "racing")}
+    unused = {"perception": recipe.perception.unused(), "control": recipe.control.unused(recipe.family)}
     for stage, needs in unused.items():
         if idle := sorted(needs.keys() & changed.get(stage, {})):
             raise UserError(f"{stage}.{idle[0]} would have no effect; it is for {needs[idle[0]]}")
@@ -78,8 +78,9 @@ def _differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[st
 
 
 def _differs(recipe: Recipe, other: Recipe, field: str) -> bool:
+    """A run may go on with another server."""
     name = "ranges" if field == "randomization" else field
-    return bool(getattr(recipe, name) != getattr(other, name))
+    return field != "server" and bool(getattr(recipe, name) != getattr(other, name))
 
 
 def _select(fields: Mapping[str, Any], like: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,6 +100,8 @@ def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dic
         written = match_keys(content, Recipe.model_fields)
     if "randomization" in written:
         written["randomization"] = layers_beside(path.parent, written["randomization"])
+    if isinstance(town := written.get("town"), str) and "@" not in town:
+        written["town"] = beside(path.parent, town)
     return path, written
 
 

@@ -3,14 +3,16 @@
 Two single-threaded processes are much faster than one with two threads. Each prints its progress, a share per line.
 """
 
+import _thread
 import json
 import math
 import os
+import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -19,6 +21,7 @@ from anylane.common.errors import UserError
 from anylane.learning.trainer import Trainer
 from anylane.runs.folder import Curve, Run, write_tensors
 from anylane.runs.inputs import Inputs
+from anylane.runs.recipes import SERVER_GRACE
 from anylane.runs.trainers import TRAINERS
 
 _NO_INPUTS = Inputs()
@@ -90,13 +93,18 @@ def _restore(trainer: Trainer, run: Run, stage: str) -> Curve:
         raise UserError(message) from None
 
 
-def _stop_with_parent() -> None:
+def _stop_with_parent(run: Run) -> None:
     os.read(sys.stdin.fileno(), 1)
+    with suppress(UserError, OSError):
+        if run.recipe.is_on_server:
+            _thread.interrupt_main()
+            time.sleep(SERVER_GRACE)
     os._exit(1)
 
 
 def main(folder: str, stage: str, device: str, real: str, dataset: str) -> None:
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # even where our parent ignores it
+    threading.Thread(target=_stop_with_parent, args=[Run(folder)], daemon=True).start()
     try:
         train_alone(
             Run(folder), stage, device, lambda share: print(share, flush=True), Inputs.of(real or None, dataset or None)

@@ -10,7 +10,7 @@ from anylane.common.errors import check_range, match_name
 from anylane.common.files import new_folder, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import job_count
-from anylane.evaluation.courses import Course
+from anylane.evaluation.courses import Course, make_course
 from anylane.evaluation.policies import Driving, make_policy
 from anylane.randomization.settings import Layers, Randomization
 from anylane.reports.stress_page import stress_page
@@ -46,7 +46,7 @@ def stress(
     check_range("seed", seed, 0, 2**63)
     policy, jobs = make_policy(driver, world), job_count(jobs)
     seen: dict[str, Any] = {"observation": observation, "size": size}
-    course = Course.of(policy.file, world=world, map=map, randomization=randomization, **seen)
+    course = make_course(policy.file, world=world, map=map, randomization=randomization, **seen)
     rulers, rig = _rulers(parameters, course), Rig(policy, Setup(course, episodes, seed))
     run = Run(driver) if isinstance(driver, str | os.PathLike) else None
     trained = run.recipe.ranges if run and run.config_file.is_file() and run.recipe.world == course.world else None

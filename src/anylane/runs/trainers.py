@@ -2,13 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 import torch
 
 from anylane.bridges.car_racing import OfficialRacingWorld
+from anylane.bridges.carla.world import CarlaWorld
 from anylane.bridges.duckietown import SMALLEST_SIZE, THESIS_MAPS, OfficialDuckieWorld
 from anylane.common.compiled import Array
 from anylane.common.devices import has_cuda_compiler
@@ -19,10 +20,13 @@ from anylane.control.sensor import IdealSensor, Sensor, SimulatedSensor
 from anylane.control.tasks.base import Task
 from anylane.control.tasks.racing import RacingTask
 from anylane.control.tasks.steering import SteeringTask
+from anylane.control.tasks.town import TownTask
+from anylane.control.town_sensor import TownSensor
 from anylane.datasets.race_scenes import RaceStream
 from anylane.datasets.real import load_real
 from anylane.datasets.scenes import Scenes, Shape, Stream, validation_stream
 from anylane.datasets.stored import Dataset, Epochs
+from anylane.datasets.town_scenes import TownStream
 from anylane.driver.eyes import CameraSensor, Eyes
 from anylane.learning.trainer import Trainer
 from anylane.perception.encoders import Encoder, LaneEncoder, make_encoder
@@ -35,10 +39,11 @@ from anylane.reports.media import encode_picture, grid
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import Recipe
-from anylane.worlds import find_world
-from anylane.worlds.racing.world import RacingWorld
-from anylane.worlds.wheeled.world import WheeledWorld
+from anylane.worlds import Family, find_world
+from anylane.worlds.base import World
 
+_TASKS: dict[Family, type[Task]] = {"wheeled": SteeringTask, "racing": RacingTask, "town": TownTask}
+_STAND_INS: dict[Family, Callable[[int, float], Sensor]] = {"racing": RaceSensor, "town": TownSensor}
 _VALIDATION_BATCH = 64
 _OFFICIAL_RACES = 4  # processes at most
 
@@ -51,7 +56,7 @@ def _perception(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trai
     real = load_real(inputs.real, shape) if inputs.real else None
     dataset = Dataset(inputs.dataset) if inputs.dataset else None
     scenes = Epochs(dataset, "train", shape, seed, settings.scenes) if dataset else _stream(recipe, shape, seed)
-    if isinstance(scenes, Stream | RaceStream) and _draws_on_gpu(recipe, device):
+    if isinstance(scenes, Stream | RaceStream | TownStream) and _draws_on_gpu(recipe, device):
         scenes.world.use_gpu(for_steps=False)
     with closing(scenes):
         yield (trainer := PerceptionTrainer(settings, scenes, seed, device, real))
@@ -72,10 +77,11 @@ def _draws_on_gpu(recipe: Recipe, device: torch.device | str) -> bool:
 def _stream(recipe: Recipe, shape: Shape, seed: int | None) -> Scenes:
     """Without a seed, of the scenes for validation."""
     count = None if seed is None else recipe.perception.scenes
-    if recipe.world == "racing":
-        return RaceStream(
-            shape, recipe.ranges, derive_seed(0, "validation") if seed is None else seed, recipe.on, count
-        )
+    own_seed = derive_seed(0, "validation") if seed is None else seed
+    if recipe.family == "racing":
+        return RaceStream(shape, recipe.ranges, own_seed, recipe.on, count)
+    if recipe.family == "town":  # our own renderer draws a server's frames too
+        return TownStream(shape, None if seed is None else recipe.town, own_seed, count)
     if seed is None:
         return validation_stream(shape, recipe.ranges, recipe.on)
     return Stream(shape, recipe.ranges, seed, on=recipe.on, count=count)
@@ -120,29 +126,29 @@ def practice_task(
             sensor = CameraSensor(Eyes(encoder, settings), settings.temperature, torch.device(device))
             if _draws_on_gpu(recipe, device):
                 world.use_gpu(for_steps=False)
-        elif isinstance(world, RacingWorld):
-            sensor = RaceSensor(world.num_envs, settings.sensor_noise * (settings.sensor == "simulated"))
+        elif recipe.family in _STAND_INS:
+            sensor = _STAND_INS[recipe.family](world.num_envs, settings.sensor_noise * (settings.sensor == "simulated"))
         elif settings.sensor == "simulated":
             sensor = SimulatedSensor(world.num_envs, settings.sensor_noise)
-        task = RacingTask if isinstance(world, RacingWorld) else SteeringTask
-        yield task(settings, world, sensor, seed)  # type: ignore[arg-type]
+        yield _TASKS[recipe.family](settings, world, sensor, seed)
 
 
-def _practice_world(recipe: Recipe, seed: int, episode_steps: int) -> WheeledWorld | RacingWorld:
+def _practice_world(recipe: Recipe, seed: int, episode_steps: int) -> World:
     settings = recipe.control
-    options: dict[str, Any] = {
-        "episode_steps": episode_steps,
-        **({} if recipe.world == "racing" else {"action": "wheels"}),
-    }
+    options: dict[str, Any] = {"episode_steps": episode_steps} | (
+        {"action": "wheels"} if recipe.family == "wheeled" else {}
+    )
+    if recipe.is_on_server:
+        return CarlaWorld(town=recipe.town, randomization=recipe.ranges, **recipe.server.model_dump(), **options)
     if recipe.on == "official" and recipe.world == "racing":
         return OfficialRacingWorld(min(settings.envs, _OFFICIAL_RACES), randomization=recipe.ranges, **options)
     if recipe.on == "official":
         view = rendering_of(METHODS[recipe.perception.method].input) if settings.sensor == "camera" else "state"
         options |= {"observation": view, "size": max(recipe.perception.frame_size, SMALLEST_SIZE)}
         return OfficialDuckieWorld(len(THESIS_MAPS), map=THESIS_MAPS, randomization=recipe.ranges, **options)
-    towns = {"town_seed": seed} if recipe.world == "duckie" else {}
-    world = find_world(recipe.world).make(settings.envs, **options, **towns)
-    assert isinstance(world, WheeledWorld | RacingWorld)
+    if recipe.world in ("duckie", "town"):
+        options |= {"town_seed": seed} | ({"town": recipe.town} if recipe.town else {})
+    world = find_world(recipe.world).make(settings.envs, **options)
     # Without the ranges that it never meets, which an adaptive sampler would spend episodes on
     world.randomize(recipe.for_stage("control").ranges, settings.sampler, settings.target_success)
     return world

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from anylane.evaluation.metrics import LANE_METRICS, METRICS, RACE_METRICS
+from anylane.evaluation.courses import COURSES
+from anylane.evaluation.metrics import METRICS
 from anylane.studies import statistics
 from anylane.studies.file import Threshold
 from anylane.studies.plan import Plan
@@ -43,7 +44,7 @@ class Row:
 def analyse(plan: Plan, trials: Sequence[Trial]) -> list[Row]:
     by_arm = {arm: list(group) for arm, group in itertools.groupby(trials, lambda trial: trial.arm)}
     rows = []
-    for metric in RACE_METRICS if plan.file.metrics[0] in RACE_METRICS else LANE_METRICS:
+    for metric in COURSES[plan.family].metrics:
         values = {
             condition: {
                 arm: _values(each, condition, metric) for arm, each in by_arm.items() if plan.is_tested(arm, condition)

@@ -21,6 +21,7 @@ from anylane.runs.resolve import layers_beside, resolve
 from anylane.studies.data import Data
 from anylane.studies.file import MAX_RUNS, StudyFile, add_named
 from anylane.studies.user_code import UserFunction, find_function
+from anylane.worlds import find_world
 from anylane.worlds.duckie.views import RENDERINGS
 
 Layer = dict[str, Any]
@@ -48,8 +49,8 @@ class Arm:
     """By stage, the arms that it is taken from."""
 
     def can_drive_in(self, world: str) -> bool:
-        if self.recipe and "racing" in (world, self.recipe.world):
-            return world == self.recipe.world
+        if self.recipe and self.recipe.family != find_world(world).family:
+            return False
         needs_frames = self.recipe.has_camera if self.recipe else self.observation != "state"
         return world != "lane" or not needs_frames
 
@@ -142,6 +143,7 @@ def _recipe(source: Any, preset: str | None, layers: list[Layer], folder: Path) 
     def changed(recipe: Recipe) -> Recipe:
         for key, value in (item for layer in layers for item in layer.items()):
             if key in _RECIPE_KEYS and key != "recipe":
+                value = beside(folder, value) if key == "town" and isinstance(value, str) else value
                 with within("settings"):
                     recipe = recipe.changed({key: layers_beside(folder, value) if key == "randomization" else value})
         return recipe

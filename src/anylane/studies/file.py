@@ -71,6 +71,7 @@ class Condition(Model):
     episodes: _Episodes | None = None
     seed: _Seed = 0
     size: tuple[int, int] | None = None
+    server: dict[str, Any] | None = None
 
 
 class StudyFile(Model):

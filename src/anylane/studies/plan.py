@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from anylane.bridges import car_racing, duckietown
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
-from anylane.evaluation.courses import Course
-from anylane.evaluation.metrics import RACE_METRICS
+from anylane.evaluation.courses import COURSES, make_course
 from anylane.runs.recipes import PRESETS
 from anylane.runs.resolve import layers_beside
 from anylane.studies.arms import Arm, combined_arm, expand, make_arm, parts_of
 from anylane.studies.data import Data, names_in
 from anylane.studies.file import Condition, Published, StudyFile, find_study, read_study
-from anylane.worlds import find_world
+from anylane.worlds import Family, find_world
 
 _SMOKE_RUNS = 8  # a smoke test has two seeds, and so intervals, where that makes no more runs than this
 
@@ -32,6 +30,7 @@ class Plan:
     seeds: list[int]
     arms: dict[str, Arm]
     conditions: dict[str, Test]
+    family: Family
     baseline: str
     published: list[Published]
     skipped_arms: dict[str, str]
@@ -71,7 +70,7 @@ def make_plan(
                     arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]
         trained = {arm.recipe.world for arm in arms.values() if arm.recipe}
         is_all_lane = trained == {"lane"} and all(arm.recipe for arm in arms.values())
-        usual_world = "racing" if "racing" in trained else "lane" if is_all_lane else "duckie"
+        usual_world = min(trained - {"duckie", "lane"}, default="lane" if is_all_lane else "duckie")
         for name, written in file.conditions.items():
             with within(f"conditions: {name}"):
                 if reason := data.why_missing(written):
@@ -80,12 +79,13 @@ def make_plan(
                 filled = data.fill_in(written if isinstance(written, dict) else {"randomization": written})
                 condition = Condition.model_validate(filled)
                 world = _world_of(condition, usual_world)
-                bridge = car_racing if world == "racing" else duckietown
+                bridge = COURSES[find_world(world).family].bridge
                 if condition.on == "official" and not bridge.is_installed():
                     skipped_conditions[name] = bridge.NOT_INSTALLED
                 else:
                     _add_distinct(conditions, name, _test(condition, file.episodes, folder, world))
-        file = _with_metrics(file, {*trained, *(test["world"] for test in conditions.values())} or {usual_world})
+        worlds = {*trained, *(test["world"] for test in conditions.values())} or {usual_world}
+        file, family = _with_metrics(file, worlds), find_world(min(worlds)).family
         with within("baseline"):
             baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")
         with within("published"):
@@ -103,7 +103,9 @@ def make_plan(
         seeds = seeds[: 2 if 2 * len(arms) <= _SMOKE_RUNS else 1]
         for test in conditions.values():
             test |= {"map": test["map"][:1], "episodes": 1 if test["on"] == "official" else 2}
-    return Plan(path.stem, file, preset, seeds, arms, conditions, baseline, published, skipped_arms, skipped_conditions)
+    return Plan(
+        path.stem, file, preset, seeds, arms, conditions, family, baseline, published, skipped_arms, skipped_conditions
+    )
 
 
 def _add_distinct(named: dict[str, Any], name: str, value: object) -> None:
@@ -114,13 +116,14 @@ def _add_distinct(named: dict[str, Any], name: str, value: object) -> None:
 
 
 def _with_metrics(file: StudyFile, worlds: set[str]) -> StudyFile:
-    """Races have metrics of their own."""
-    if "racing" in worlds and len(worlds) > 1:
-        raise UserError("races and lane following share no metric; make two studies of it")
-    if "racing" in worlds and "metrics" not in file.model_fields_set:
-        file = file.model_copy(update={"metrics": ["score", "tiles_pct"]})
+    """Each family of worlds has its own."""
+    if len(families := {find_world(world).family for world in worlds}) > 1:
+        raise UserError(f"the worlds {' and '.join(sorted(worlds))} share no metric; make two studies of it")
+    course = COURSES[families.pop()]
+    if "metrics" not in file.model_fields_set:
+        file = file.model_copy(update={"metrics": list(course.chief_metrics)})
     for name in [*file.metrics, *(name for each in file.published for name in each.figures)]:
-        if (name in RACE_METRICS) != ("racing" in worlds):
+        if name not in course.metrics:
             raise UserError(f"{name} is not measured in the {min(worlds)} world")
     return file
 
@@ -136,7 +139,7 @@ def _test(condition: Condition, episodes: int, folder: Path, world: str) -> Test
         "map": [beside(folder, each) for each in condition.map],
         "randomization": layers_beside(folder, condition.randomization),
     }
-    course = Course.of(None, **{name: value for name, value in test.items() if name not in ("episodes", "seed")})
+    course = make_course(None, **{name: value for name, value in test.items() if name not in ("episodes", "seed")})
     course.check_episodes(episodes := condition.episodes or episodes)
     resolved = {"world": course.world, "map": list(course.maps), "randomization": course.ranges.written()}
     return test | resolved | {"episodes": episodes}

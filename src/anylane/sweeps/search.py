@@ -13,6 +13,7 @@ from anylane.evaluation.policies import Policy
 from anylane.evaluation.rollout import Trajectory, drive
 from anylane.randomization.settings import Randomization
 from anylane.sweeps.ruler import Ruler
+from anylane.worlds import find_world
 
 _LANE_STEPS = 300
 FAILING_SHARE = 0.9  # of what the same episodes complete without stress
@@ -35,8 +36,8 @@ class Setup:
 
     @property
     def steps(self) -> int:
-        """Of an episode. Part of a race would not show whether the lap gets done."""
-        return self.course.episode_steps if self.course.world == "racing" else _LANE_STEPS
+        """Of an episode. Part of a race would not show whether the lap gets done, nor of a route its rare junction."""
+        return _LANE_STEPS if find_world(self.course.world).family == "wheeled" else self.course.episode_steps
 
 
 @dataclass(frozen=True)

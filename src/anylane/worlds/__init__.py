@@ -3,7 +3,7 @@
 import inspect
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from anylane.common.errors import match_keys, match_name
 
@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from anylane.randomization.parameters import Parameter
     from anylane.worlds.base import World
 
-EPISODE_STEPS, RACE_STEPS = 500, 1000
+EPISODE_STEPS, RACE_STEPS, TOWN_STEPS = 500, 1000, 1000
+Family = Literal["wheeled", "racing", "town"]
+"""Worlds of one family share their actions, drivers and metrics."""
 _SAMPLING = {"sampler", "target_success"}  # options of every world
 
 
@@ -25,12 +27,13 @@ class WorldEntry:
     world_class: str
     declaration: str
     episode_steps: int = EPISODE_STEPS
+    family: Family = "wheeled"
 
     def make(self, num_envs: int, episode_steps: int | None = None, **options: Any) -> "World":
         steps = self.episode_steps if episode_steps is None else episode_steps
         world_class = resolve_name(self.world_class)
-        own = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps"}
-        options = match_keys(options, sorted(own | _SAMPLING), "option")
+        own = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps", "options"}
+        options = match_keys(options, sorted(own.union(_SAMPLING, world_class.more_options)), "option")
         sampling = {name: options.pop(name) for name in _SAMPLING & options.keys()}
         world = world_class(num_envs, episode_steps=steps, **options)
         if sampling:
@@ -66,9 +69,34 @@ WORLDS = {
             "anylane.worlds.racing.world:RacingWorld",
             "anylane.worlds.racing.parameters:PARAMETERS",
             RACE_STEPS,
+            "racing",
+        ),
+        WorldEntry(
+            "town",
+            "anylane/Town-v0",
+            "A route through traffic, seen from above, as in gym-carla",
+            "anylane.worlds.town.world:TownWorld",
+            "anylane.worlds.town.parameters:PARAMETERS",
+            TOWN_STEPS,
+            "town",
         ),
     )
 }
+
+# It needs a server, so only Gymnasium offers it. Commands reach it as the town world's official simulator.
+CARLA = WorldEntry(
+    "carla",
+    "anylane/Carla-v0",
+    "The Town world's task on a CARLA server",
+    "anylane.bridges.carla.world:CarlaWorld",
+    "anylane.bridges.carla.parameters:PARAMETERS",
+    TOWN_STEPS,
+    "town",
+)
+
+
+def find_environment(name: str) -> WorldEntry:
+    return CARLA if name in (CARLA.name, CARLA.gym_id) else find_world(name)
 
 
 def find_world(name: str) -> WorldEntry:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from anylane.common.gpu import Gpu
 
 MAX_ENVS, MAX_SIDE = 2**16, 1920
+Observations: TypeAlias = Any  # an array, or arrays by name
 
 
 class World(ABC):
@@ -35,10 +36,14 @@ class World(ABC):
     usual_steps: ClassVar[int] = EPISODE_STEPS
     time_out: ClassVar[str] = "completed"
     """What the end of an episode by its time limit is called."""
+    action_words: ClassVar[str]
+    """What a driver file must give."""
     renderings: ClassVar[tuple[str, ...]]
     is_in_arrays: ClassVar[bool] = True
     """Whether `arrays` holds all of its state."""
-    observation_space: spaces.Box
+    more_options: ClassVar[tuple[str, ...]] = ()
+    """Those that its signature does not name."""
+    observation_space: spaces.Space[Any]
     action_space: spaces.Space[Any]
     gpu: "Gpu | None" = None
     """With one, a camera's frames are torch's tensors on it."""
@@ -98,7 +103,7 @@ class World(ABC):
         return {"keys": self.keys, "steps": self.steps} | self.sampler.arrays()
 
     @abstractmethod
-    def observe(self, envs: Array) -> Array:
+    def observe(self, envs: Array) -> Observations:
         """New arrays, with a row for each of `envs`."""
 
     @abstractmethod
@@ -125,7 +130,7 @@ class World(ABC):
     def truth(self) -> Mapping[str, Array]:
         """A copy of the true state, by name, with a row for every environment."""
 
-    def _run(self, kernel: Callable[..., None], envs: Array, *arguments: Array) -> None:
+    def _run(self, kernel: Callable[..., None], envs: Array, *arguments: Any) -> None:
         """A kernel that changes only the rows of `arrays` that belong to `envs`."""
         if self.gpu and self._steps_on_gpu:
             self.gpu.step(kernel, envs, *arguments)
@@ -147,8 +152,20 @@ class World(ABC):
         pass
 
 
-def check_actions(actions: Any, rows: int, size: int) -> Array:
-    """Actions as a float matrix, clipped to -1 to 1."""
+def each_part(observations: Observations, change: Callable[[Array], Any]) -> Observations:
+    if isinstance(observations, dict):
+        return {name: change(part) for name, part in observations.items()}
+    return change(observations)
+
+
+def one_by_one(observations: Observations) -> list[Observations]:
+    if isinstance(observations, dict):
+        return [dict(zip(observations, parts, strict=True)) for parts in zip(*observations.values(), strict=True)]
+    return list(observations)
+
+
+def check_actions(actions: Any, rows: int, size: int, limits: float | Array = 1) -> Array:
+    """Actions as a float matrix, clipped to either side."""
     try:
         matrix = np.asarray(actions, np.float64)
     except (TypeError, ValueError):
@@ -159,7 +176,7 @@ def check_actions(actions: Any, rows: int, size: int) -> Array:
     if not np.isfinite(matrix).all():
         env = int(np.isfinite(matrix).all(axis=1).argmin())
         raise UserError(f"the action {matrix[env].tolist()} of environment {env} is not finite")
-    return np.minimum(np.maximum(matrix, -1), 1, order="C")
+    return np.minimum(np.maximum(matrix, -limits), limits, order="C")
 
 
 def check_choices(actions: Any, rows: int, count: int) -> Array:

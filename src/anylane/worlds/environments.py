@@ -13,8 +13,8 @@ from anylane.common.compiled import Array
 from anylane.common.devices import on_host
 from anylane.common.errors import UserError, check_range, match_keys, match_name
 from anylane.randomization.streams import episode_keys
-from anylane.worlds import find_world
-from anylane.worlds.base import World
+from anylane.worlds import find_environment
+from anylane.worlds.base import Observations, World, each_part, one_by_one
 
 RENDER_MODES = ["rgb_array"]
 
@@ -74,7 +74,7 @@ class WorldEnv(gym.Env[Array, Array]):
 
     def __init__(self, world: str, render_mode: str | None = None, **options: Any) -> None:
         # `gym.make` adds the time limit as a wrapper, which is how its `max_episode_steps` takes effect.
-        self.world = find_world(world).make(1, episode_steps=2**62, **options)
+        self.world = find_environment(world).make(1, episode_steps=2**62, **options)
         self._episodes = Episodes(self.world)
         self.observation_space, self.action_space = self.world.observation_space, self.world.action_space
         self.render_mode = checked_render_mode(render_mode)
@@ -86,12 +86,15 @@ class WorldEnv(gym.Env[Array, Array]):
         super().reset(seed=seed)
         self._episodes.seed([seed])
         self._episodes.begin(self.world.all)
-        return self.world.observe(self.world.all)[0], self._episodes.infos(self.world.all)[0]
+        return self._observe(), self._episodes.infos(self.world.all)[0]
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         reward, terminated, truncated = self.world.step(self.world.all, [action])
-        observation, info = self.world.observe(self.world.all)[0], self._episodes.infos(self.world.all)[0]
-        return observation, reward.item(), terminated.item(), truncated.item(), info
+        info = self._episodes.infos(self.world.all)[0]
+        return self._observe(), reward.item(), terminated.item(), truncated.item(), info
+
+    def _observe(self) -> Any:
+        return each_part(self.world.observe(self.world.all), lambda batch: batch[0])
 
     def render(self) -> Any:
         return self.world.render(self.world.all, self.world.renderings[0])[0] if self.render_mode else None
@@ -112,7 +115,7 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         """With the `device` cuda, observations, rewards and the ends of episodes are torch's tensors on the GPU."""
-        self.world = find_world(world).make(num_envs, episode_steps=max_episode_steps, **options)
+        self.world = find_environment(world).make(num_envs, episode_steps=max_episode_steps, **options)
         if match_name(device, ("cpu", "cuda"), "device") == "cuda":
             self.world.use_gpu(for_steps=True)
         self._episodes = Episodes(self.world)
@@ -158,13 +161,13 @@ class WorldVectorEnv(VectorEnv[Array, Array, Array]):
         observations = self._given(world.observe(world.all))
         return observations, *outcome, self._episodes.batched_info(np.ones(self.num_envs, bool)) | final
 
-    def _given(self, values: Array) -> Any:
-        return self.world.gpu.tensor(values) if self.world.gpu else values
+    def _given(self, values: Observations) -> Any:
+        return each_part(values, self.world.gpu.tensor) if self.world.gpu else values
 
     def _restart_now(self) -> dict[str, Any]:
         is_over, ended = self._is_over, np.flatnonzero(self._is_over)
         observations = np.full(self.num_envs, None, object)
-        for env, observation in zip(ended, self._given(self.world.observe(ended)), strict=True):
+        for env, observation in zip(ended, one_by_one(self._given(self.world.observe(ended))), strict=True):
             observations[env] = observation
         final = _with_masks({"final_obs": observations, "final_info": self._episodes.batched_info(is_over)}, is_over)
         self._episodes.begin(ended)

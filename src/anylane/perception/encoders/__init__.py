@@ -3,7 +3,8 @@
 from anylane.perception.encoders.autoencoder import Autoencoder
 from anylane.perception.encoders.base import Encoder, Measures
 from anylane.perception.encoders.lane import LabelEncoder, LaneEncoder
-from anylane.perception.encoders.race_pixels import RacePixels
+from anylane.perception.encoders.pixels import Pixels, RacePixels, TownPixels
+from anylane.perception.encoders.town import TownEncoder
 from anylane.perception.encoders.track import TrackEncoder
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
@@ -14,7 +15,8 @@ __all__ = [
     "LabelEncoder",
     "LaneEncoder",
     "Measures",
-    "RacePixels",
+    "Pixels",
+    "TownEncoder",
     "TrackEncoder",
     "make_encoder",
 ]
@@ -22,8 +24,10 @@ __all__ = [
 
 def make_encoder(settings: PerceptionSettings) -> Encoder:
     method = METHODS[settings.method]
-    if method.is_racing:
+    if method.family == "racing":
         return (TrackEncoder if method.is_supervised else RacePixels)(settings)
+    if method.family == "town":
+        return (TownEncoder if method.is_supervised else TownPixels)(settings)
     if method.gives_labels:
         return (LaneEncoder if method.is_supervised else LabelEncoder)(settings)
     return (Autoencoder if method.target else Encoder)(settings)

@@ -17,6 +17,9 @@ Measures = dict[str, Tensor]
 class Encoder(nn.Module):
     """By itself it has no weights, and hands on the pixels."""
 
+    takes_state = False
+    """Whether `with_state` completes its representation."""
+
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__()
         self.settings, self.method = settings, METHODS[settings.method]
@@ -27,6 +30,9 @@ class Encoder(nn.Module):
     def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
         """From frames without their `top` rows to representations. A `temperature` samples latents."""
         return scale_pixels(crops, self.settings).flatten(1)
+
+    def with_state(self, representations: Tensor, state: Tensor) -> Tensor:
+        raise NotImplementedError("only the town world has a state beside its frames")
 
     def reader(self, frames: int) -> tuple[nn.Module, int]:
         """For a controller that learns from a stack of these pixels: a network, and the size of its output."""

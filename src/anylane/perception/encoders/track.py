@@ -36,7 +36,7 @@ class TrackEncoder(Encoder):
         super().__init__(settings)
         side, self.size = self.frame_size[0], len(COLUMNS)
         self._rows, self._strip = int(STRIP_TOP * side), (math.ceil(STRIP_TOP * side), int(GAUGES_LEFT * side))
-        self.layers: nn.Module = ConvNet(settings, ON_GROUND, rows=self._rows)
+        self.layers: nn.Module = ConvNet(settings, ON_GROUND, size=(self._rows, side))
         pixels = 3 * (side - self._strip[0]) * (side - self._strip[1])
         self.register_buffer("gauges", torch.zeros(pixels + 1, self.size - ON_GROUND))
         self.register_buffer("means", torch.from_numpy(MEANS[COLUMNS]), persistent=False)

@@ -1,5 +1,5 @@
 """The recipes that go by a name, and their presets."""
 
-from anylane.runs.built_in import racing, wheeled
+from anylane.runs.built_in import racing, town, wheeled
 
-RECIPES = wheeled.RECIPES | racing.RECIPES
+RECIPES = wheeled.RECIPES | racing.RECIPES | town.RECIPES

@@ -1,5 +1,7 @@
 """The recipes of the Racing world."""
 
+from typing import Any
+
 from anylane.runs.built_in.entry import BuiltIn
 
 _RACING = BuiltIn(
@@ -36,9 +38,9 @@ _RACING = BuiltIn(
     gpu_stages={},
 )
 
-_FROM_FRAMES = {"learner": "dqn", "sensor": "camera", "history": "stack", "actions": 0, "privileged": False}
+FROM_FRAMES = {"learner": "dqn", "sensor": "camera", "history": "stack", "actions": 0, "privileged": False}
 # Bayram (2023) names only the million steps. The rest is CleanRL's for Atari, and our choice.
-_ATARI = {
+ATARI: dict[str, dict[str, Any]] = {
     "perception": {"style": "thesis", "frame_size": (84, 84)},
     "control": {
         "style": "thesis",
@@ -60,8 +62,8 @@ _ATARI = {
         "double": False,
     },
 }
-_SMALL = {"frame_size": (40, 40), "channels": (16, 32, 32), "hidden": (), "latent": 128}
-_QUICK = {
+SMALL_READER = {"frame_size": (40, 40), "channels": (16, 32, 32), "hidden": (), "latent": 128}
+QUICK_DQN = {
     "stack": 2,
     "steps": 800_000,
     "replay": 300_000,
@@ -79,19 +81,19 @@ _QUICK = {
     "target_steps": 4096,
     "staggered": True,
 }
-_SMOKE = {"steps": 512, "envs": 8, "rollout": 32, "batch": 32, "warm_up": 0}
+SMOKE_DQN = {"steps": 512, "envs": 8, "rollout": 32, "batch": 32, "warm_up": 0}
 
 
 def _dqn(randomization: str, colours: str) -> BuiltIn:
-    control = _FROM_FRAMES | {"repeat": 4, "episode_steps": 1000}
+    control = FROM_FRAMES | {"repeat": 4, "episode_steps": 1000}
     return BuiltIn(
         f"DQN from grey frames, in {colours} colours",
         world="racing",
-        settings={"randomization": randomization, "perception": {"method": "grey", **_SMALL}, "control": control},
+        settings={"randomization": randomization, "perception": {"method": "grey", **SMALL_READER}, "control": control},
         presets={
-            "quick": {"control": _QUICK},
-            "thesis": _ATARI,
-            "smoke": {"episodes": 2, "control": _QUICK | _SMOKE},
+            "quick": {"control": QUICK_DQN},
+            "thesis": ATARI,
+            "smoke": {"episodes": 2, "control": QUICK_DQN | SMOKE_DQN},
         },
         gpu_stages={"thesis": ("control",)},
         learner="dqn",

@@ -141,7 +141,7 @@ RECIPES = {
     **{
         name: _variant(name, method)
         for name, method in METHODS.items()
-        if name not in ("duckie", "ideal") and not method.is_racing
+        if name not in ("duckie", "ideal") and method.family == "wheeled"
     },
     "lane": _controller(
         "PPO on the lane ahead, encoders and a memory, under table 2", "dynamics", "both", _LANE, _LANE_QUICK

@@ -6,6 +6,7 @@ import numpy as np
 
 from anylane.common.compiled import Array, Record, device, kernel
 from anylane.randomization.streams import random_uniform, stream
+from anylane.worlds.boxes import overlap
 from anylane.worlds.duckie.atlas import STRAIGHT
 from anylane.worlds.duckie.lanes import follow, locate, point_on_route
 from anylane.worlds.wheeled import motors, rules
@@ -53,21 +54,15 @@ def is_on_road(robot: Record, town: Record, cells: Array) -> bool:
 
 @device
 def collides(robot: Record, town: Record, things: Array) -> bool:
-    """Whether the robot's box overlaps an object's, by the separating axis test."""
+    """Whether the robot's box overlaps an object's."""
     cos, sin = math.cos(robot.heading), math.sin(robot.heading)
     for index in range(town.first_thing, town.first_thing + town.things):
         thing = things[index]
         east, south = thing.x - robot.x - _BOX_CENTRE * cos, thing.z - robot.z + _BOX_CENTRE * sin
         if east * east + south * south > (thing.radius + _HALF_LENGTH + _HALF_WIDTH) ** 2 or not thing.solid:
             continue
-        along, across = abs(cos * thing.cos + sin * thing.sin), abs(sin * thing.cos - cos * thing.sin)
-        length, width = thing.half_length, thing.half_width
-        if (
-            abs(east * cos - south * sin) < _HALF_LENGTH + length * along + width * across
-            and abs(east * sin + south * cos) < _HALF_WIDTH + length * across + width * along
-            and abs(east * thing.cos - south * thing.sin) < length + _HALF_LENGTH * along + _HALF_WIDTH * across
-            and abs(east * thing.sin + south * thing.cos) < width + _HALF_LENGTH * across + _HALF_WIDTH * along
-        ):
+        own, other = (cos, sin, _HALF_LENGTH, _HALF_WIDTH), (thing.cos, thing.sin, thing.half_length, thing.half_width)
+        if overlap(east, -south, own, other):
             return True
     return False
 

@@ -31,7 +31,7 @@ _FIXED_LOOKS: dict[str, Mapping[str, float]] = {
 
 class RacingWorld(World):
     parameters = PARAMETERS
-    rate = car.RATE
+    rate, action_words = car.RATE, "finite steer, gas and brake"
     usual_steps, time_out = RACE_STEPS, "out_of_time"
     renderings = ("randomized", *_FIXED_LOOKS, "top_down")
 

@@ -17,7 +17,7 @@ _ENDING_NAMES = np.array(rules.ENDINGS, object)
 
 
 class WheeledWorld(World):
-    rate = 30
+    rate, action_words = 30, "two finite duties"
 
     def __init__(
         self,

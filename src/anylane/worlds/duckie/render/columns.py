@@ -38,7 +38,7 @@ def render_on_gpu(
     gpu: "Gpu", envs: Array, arrays: tuple[Array, ...], flat: bool, most_solids: int, size: tuple[int, int], top: int
 ) -> Any:
     """As `render_batch`, into a new tensor."""
-    (height, width), scene = size, Scene(*map(gpu.upload, arrays), flat, *size, top)  # type: ignore[call-arg,arg-type]
+    (height, width), scene = size, gpu.upload(Scene(*arrays, flat, *size, top))  # type: ignore[call-arg,arg-type]
     out = gpu.frames(len(envs), (height - top) * width * 3)
     for part in gpu.parts(len(envs), 12 * height * width + most_solids * SOLID.itemsize):
         count, chosen = len(envs[part]), gpu.upload(envs[part])

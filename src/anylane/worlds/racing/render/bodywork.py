@@ -3,8 +3,9 @@
 import math
 
 from anylane.common.compiled import Array, Record, device, inlined
+from anylane.worlds.outlines import Spot, add_edge, add_quad
 from anylane.worlds.racing.car import HALF_TREAD, WHEEL_RADIUS, WHEELS
-from anylane.worlds.racing.render.canvas import Spot, View, add_edge, add_quad, beside_car, cover
+from anylane.worlds.racing.render.canvas import View, beside_car, cover
 
 # The right half of the hull's outline, from its nose, as (right, forward)
 _HULL = (

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def render_on_gpu(gpu: "Gpu", envs: Array, arrays: tuple[Array, ...], size: tuple[int, int]) -> Any:
     """As `render_batch`, into a new tensor."""
-    (height, width), (drawn, cars, tracks, keys, steps) = size, map(gpu.upload, arrays)
+    (height, width), (drawn, cars, tracks, keys, steps) = size, gpu.upload(arrays)
     out = gpu.frames(len(envs), height * width * 3)
     for part in gpu.parts(len(envs), 4 * PLANES * (height + 1) * width):
         count, chosen, pixels = len(envs[part]), gpu.upload(envs[part]), gpu.view(out[part])

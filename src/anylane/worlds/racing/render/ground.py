@@ -4,7 +4,8 @@ from typing import NamedTuple, TypeAlias
 
 from anylane.common.compiled import HALF, ONE, ZERO, Array, Record, device, f32, i32, inlined, pixel, u32
 from anylane.randomization.streams import random_bits, stream
-from anylane.worlds.racing.render.canvas import DARKENING, SIDE, Spot, View, add_edge, add_quad, on_ground
+from anylane.worlds.outlines import Spot, add_edge, add_quad
+from anylane.worlds.racing.render.canvas import DARKENING, SIDE, View, on_ground
 from anylane.worlds.racing.track import COS, FIELD, HALF_WIDTH, KERB, KERB_WIDTH, SIN, STRIDE, TOUCHED, X, Y, before
 from anylane.worlds.shading import Colour, add_scaled, blotches, byte, floor, grid_bits, saturate
 

@@ -1,4 +1,4 @@
-"""Frames of the Racing world as DQN keeps them: a byte for each pixel, or three in colour."""
+"""Frames as DQN keeps them: a byte for each pixel, or three in colour."""
 
 import math
 
@@ -14,31 +14,22 @@ from anylane.worlds.racing.estimate import GAUGES_LEFT, STRIP_TOP
 
 _LUMA = (0.299, 0.587, 0.114)
 _MIDDLE, _LEVELS = 128, 42  # a contrast as a byte
+_STATE_RANGES, _GAUGES = ((-4, 4), (-1, 1), (4, 10), (0, 1)), (0, 1, 2, 2, 2, 2, 2, 3)  # the speed matters most
 _NATURE = ((32, 8, 4), (64, 4, 2), (64, 3, 1))  # channels, kernel and stride; Mnih and others (2015)
 
 
-class RacePixels(Encoder):
-    """The tuned style stretches the ground's contrast, and hides the score, whose digits differ from Gymnasium's."""
-
-    shown: Tensor
-
+class Pixels(Encoder):
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
         side, self._is_grey = self.frame_size[0], settings.planes == 1
-        self._shape, self._rows = (side, side, settings.planes), int(STRIP_TOP * side)
+        self._shape, self._rows = (side, side, settings.planes), side
         self.size = math.prod(self._shape)
-        self.register_buffer(
-            "shown", (torch.arange(side) >= int(GAUGES_LEFT * side))[:, None].float(), persistent=False
-        )
 
     def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
         levels = crops.float()
         if self._is_grey:
             levels = (levels @ levels.new_tensor(_LUMA))[..., None]
-        if self.settings.style == "tuned":
-            ground, strip = _MIDDLE + _LEVELS * contrast(levels[:, : self._rows]), levels[:, self._rows :] * self.shown
-            levels = torch.cat([ground, strip], dim=1)
-        return levels.round().flatten(1)
+        return (self._tuned(levels) if self.settings.style == "tuned" else levels).round().flatten(1)
 
     def reader(self, frames: int) -> tuple[nn.Module, int]:
         own, planes = self.settings, frames * self._shape[2]
@@ -54,6 +45,49 @@ class RacePixels(Encoder):
         ground = frames[:, :, : self._rows]
         ground = random_convolution(ground.flatten(1, 2)).view(ground.shape)
         return torch.cat([ground, frames[:, :, self._rows :]], dim=2).flatten(1)
+
+    def _tuned(self, levels: Tensor) -> Tensor:
+        return levels
+
+
+class RacePixels(Pixels):
+    """The tuned style stretches the ground's contrast, and hides the score, whose digits differ from Gymnasium's."""
+
+    shown: Tensor
+
+    def __init__(self, settings: PerceptionSettings) -> None:
+        super().__init__(settings)
+        side = self.frame_size[0]
+        self._rows, shown = int(STRIP_TOP * side), torch.arange(side) >= int(GAUGES_LEFT * side)
+        self.register_buffer("shown", shown[:, None].float(), persistent=False)
+
+    def _tuned(self, levels: Tensor) -> Tensor:
+        ground, strip = _MIDDLE + _LEVELS * contrast(levels[:, : self._rows]), levels[:, self._rows :] * self.shown
+        return torch.cat([ground, strip], dim=1)
+
+
+class TownPixels(Pixels):
+    """The tuned style shows the state too, as a strip of instruments over the last rows, far behind the car."""
+
+    takes_state = True
+    lows: Tensor
+    spans: Tensor
+
+    def __init__(self, settings: PerceptionSettings) -> None:
+        super().__init__(settings)
+        side = self.frame_size[0]
+        self._rows = side - side // 8 * (settings.style == "tuned")
+        low, high = torch.tensor(_STATE_RANGES).T
+        self.register_buffer("lows", low, persistent=False)
+        self.register_buffer("spans", high - low, persistent=False)
+
+    def with_state(self, representations: Tensor, state: Tensor) -> Tensor:
+        side, _, planes = self._shape
+        levels = (255 * (state - self.lows) / self.spans).clamp(0, 255).round()
+        strip = levels[
+            :, [gauge for gauge in _GAUGES for _ in range(math.ceil(side / len(_GAUGES)) * planes)][: side * planes]
+        ]
+        return torch.cat([representations[:, : self._rows * side * planes], *[strip] * (side - self._rows)], dim=1)
 
 
 class _Scaled(nn.Module):

@@ -1,0 +1,43 @@
+"""Routes of the Town world."""
+
+import numpy as np
+
+from anylane.common.compiled import Array
+from anylane.control.sensor import Sensor
+from anylane.control.settings import ControlSettings
+from anylane.control.tasks.scored import ScoredTask
+from anylane.worlds.town import columns, episode
+from anylane.worlds.town.estimate import MEANS, SCALES
+from anylane.worlds.town.world import TownWorld
+
+_TRUTH = slice(columns.STATE, columns.FIRST_POINT)
+
+
+class TownTask(ScoredTask):
+    world: TownWorld
+    truth_size = columns.FIRST_POINT - columns.STATE
+
+    def __init__(self, settings: ControlSettings, world: TownWorld, sensor: Sensor, seed: int) -> None:
+        super().__init__(settings, world, sensor, seed)
+        if settings.style == "tuned":
+            self.reward_scale /= world.settings.desired_speed
+
+    def _paid(self, earned: Array) -> Array:
+        labels, settings = self.world.labels, self.settings
+        too_fast = np.maximum(labels[:, columns.SPEED] - labels[:, columns.SAFE_SPEED], 0)
+        prices = settings.failure * self._failed(self.world.terminated()) + settings.caution * too_fast
+        return earned - prices - settings.centring * abs(labels[:, columns.OFFSET])
+
+    def _failed(self, terminated: Array) -> Array:
+        return ~self.world.succeeded()
+
+    def _figures(self, failed: Array) -> dict[str, Array]:
+        endings, per_thousand = self.world.cars["ending"], 1000 / self.settings.repeat
+        return {
+            "speed_m_s": self.world.labels[:, columns.SPEED],
+            "collisions_per_1000_steps": per_thousand * (endings == episode.COLLISION),
+            "lane_exits_per_1000_steps": per_thousand * (endings == episode.OFF_LANE),
+        }
+
+    def _truth(self, rows: Array | slice) -> Array:
+        return (self.world.labels[rows, _TRUTH] - MEANS[_TRUTH]) / SCALES[_TRUTH]

@@ -1,0 +1,98 @@
+"""A stand-in for the Town world's perception that needs no rendering: the truth, with errors like the encoder's."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from anylane.common.compiled import Array, Record, inlined, kernel
+from anylane.control.sight import Sight
+from anylane.randomization.streams import random_uniform, stream
+from anylane.worlds.base import World
+from anylane.worlds.town.actors import seen_from
+from anylane.worlds.town.columns import FIRST_POINT, STATE, STATIONS
+from anylane.worlds.town.estimate import MEANS, POINTS, SCALES, SIZE, closeness
+from anylane.worlds.town.settings import BEHIND, VIEW_RANGE
+from anylane.worlds.town.world import TownWorld
+
+_ERRORS = np.repeat(0.04 + 0.007 * np.array(STATIONS), 2)  # deviations in m
+_KEPT, _PIXEL = 0.5, 0.5  # of an error, from one decision to the next; m
+_NOTHING, _DRIFT = 1e4, stream("sensor drift")
+
+
+class TownSensor:
+    """At the strength 0 it is ideal."""
+
+    sight = Sight(SIZE, family="town")
+
+    def __init__(self, count: int, strength: float) -> None:
+        self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, POINTS))}
+        self._strength, self._seen = strength, np.zeros((count, SIZE), np.float32)
+
+    def __call__(self, world: World, envs: Array) -> Array:
+        assert isinstance(world, TownWorld)
+        truth = world.keys, world.steps, world.cars, world.boxes, world.labels
+        _sense(envs, *truth, self._strength, self.arrays["errors"], self._seen)
+        return self._seen[envs]
+
+
+@inlined
+def _measure(ego: Record, box: Record, seen: Array) -> None:
+    """By the centres of the pixels that a box covers. `seen` holds the stations in m, and then squared distances."""
+    (middle, aside), cos, sin = (
+        seen_from(ego, box.x, box.y),
+        box.cos * ego.cos + box.sin * ego.sin,
+        box.cos * ego.sin - box.sin * ego.cos,
+    )
+    reach = (
+        box.half_length * abs(cos) + box.half_width * abs(sin),
+        box.half_length * abs(sin) + box.half_width * abs(cos),
+    )
+    rows = (
+        math.ceil(max(middle - reach[0], -BEHIND) / _PIXEL - 0.5),
+        math.ceil(min(middle + reach[0], VIEW_RANGE - BEHIND) / _PIXEL - 0.5),
+    )
+    columns = (
+        math.ceil(max(aside - reach[1], -VIEW_RANGE / 2) / _PIXEL - 0.5),
+        math.ceil(min(aside + reach[1], VIEW_RANGE / 2) / _PIXEL - 0.5),
+    )
+    for row in range(rows[0], rows[1]):
+        for column in range(columns[0], columns[1]):
+            forward, right = (row + 0.5) * _PIXEL, (column + 0.5) * _PIXEL
+            along, across = (
+                (forward - middle) * cos + (right - aside) * sin,
+                (right - aside) * cos - (forward - middle) * sin,
+            )
+            if abs(along) < box.half_length and abs(across) < box.half_width:
+                _meet(forward, right, seen)
+
+
+@inlined
+def _meet(forward: float, right: float, seen: Array) -> None:
+    for at in range(0, POINTS, 2):
+        before, after, ahead, aside = max(at - 2, 0), min(at + 2, POINTS - 2), forward - seen[at], right - seen[at + 1]
+        side = POINTS + at + ((seen[after] - seen[before]) * aside > (seen[after + 1] - seen[before + 1]) * ahead)
+        seen[side] = min(seen[side], ahead * ahead + aside * aside)
+
+
+@kernel
+def _sense(
+    envs: Array, keys: Array, steps: Array, cars: Array, boxes: Array, labels: Array, strength: float, errors: Array,
+    out: Array,
+) -> None:  # fmt: skip
+    for env in envs:
+        seen, ego, kept = out[env], boxes[env, 0, 0], _KEPT if steps[env] else 0.0
+        for index in range(POINTS):
+            kick = random_uniform(keys[env], _DRIFT, steps[env] * POINTS + index) - 0.5
+            errors[env, index] = kept * errors[env, index] + math.sqrt(12 * (1 - kept * kept)) * kick
+            seen[index] = labels[env, FIRST_POINT + index] + strength * _ERRORS[index] * errors[env, index]
+            seen[POINTS + index] = _NOTHING
+        for other in range(1, cars[env].vehicles):
+            box = boxes[env, 0, other]
+            if abs(box.x - ego.x) < VIEW_RANGE and abs(box.y - ego.y) < VIEW_RANGE:
+                _measure(ego, box, seen)
+        for index in range(POINTS):
+            seen[index] = (seen[index] - MEANS[FIRST_POINT + index]) / SCALES[FIRST_POINT + index]
+            seen[POINTS + index] = closeness(math.sqrt(seen[POINTS + index]))
+        for index in range(STATE):
+            seen[2 * POINTS + index] = (labels[env, index] - MEANS[index]) / SCALES[index]

@@ -1,0 +1,49 @@
+"""Where a driver is tested: which world, on which maps, and what it is shown there."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from anylane.bridges import Server, match_simulator
+from anylane.bridges.duckietown import MapName
+from anylane.common.errors import UserError, within
+from anylane.driver.file import DriverFile
+from anylane.evaluation.courses.base import HELD_OUT_TOWNS, Course, held_out_keys
+from anylane.evaluation.courses.racing import RaceCourse
+from anylane.evaluation.courses.town import TownCourse
+from anylane.evaluation.courses.wheeled import LaneCourse
+from anylane.randomization.settings import Layers
+from anylane.worlds import Family, find_world
+from anylane.worlds.base import checked_size
+
+__all__ = ["COURSES", "HELD_OUT_TOWNS", "Course", "held_out_keys", "make_course"]
+
+COURSES: dict[Family, type[Course]] = {"wheeled": LaneCourse, "racing": RaceCourse, "town": TownCourse}
+
+
+def make_course(
+    file: DriverFile | None,
+    *,
+    world: str | None = None,
+    on: str = "own",
+    map: MapName | Sequence[MapName] | None = None,
+    town_seed: int | None = None,
+    randomization: Layers = "none",
+    observation: str = "randomized",
+    size: tuple[int, int] | None = None,
+    server: Mapping[str, Any] | None = None,
+) -> Course:
+    """Refuses what could not be driven. By default a file drives in its own world, and a function in Duckie."""
+    is_official = match_simulator(on) == "official"
+    maps = (map,) if isinstance(map, str | os.PathLike) else tuple(dict.fromkeys(map or ()))
+    own, has_towns = file.world if file else "duckie", is_official or bool(maps) or town_seed is not None
+    entry = find_world(world or ("duckie" if own == "lane" and has_towns else own))
+    if file and entry.family != find_world(own).family:
+        raise UserError(f"{file.path} is a driver for the {own} world, and cannot drive in {entry.name}")
+    if server and not (is_official and entry.family == "town"):
+        raise UserError("a server is CARLA's, for the town world with --on official")
+    with within("server"):
+        address = Server.model_validate(dict(server or {}))
+    size = size and checked_size(size)
+    course = COURSES[entry.family](entry.name, is_official, maps, town_seed, None, observation, size, address)  # type: ignore[arg-type]
+    return course.checked(file, randomization)

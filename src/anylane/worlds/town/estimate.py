@@ -1,0 +1,26 @@
+"""What perception finds in a bird's-eye frame and a controller drives by. This is all that the two agree on.
+
+It is the route's stations, then how close the nearest vehicle is to each on its left and on its right, then the state.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from anylane.common.compiled import inlined
+from anylane.worlds.town.columns import FIRST_POINT, LABELS, SAFE_SPEED, SPEED, STATE, STATIONS
+
+POINTS = 2 * len(STATIONS)
+SIZE = 2 * POINTS + STATE
+
+# Rough means and deviations of all the labels. Estimates are handed over in these units.
+MEANS, SCALES = np.zeros(LABELS, np.float32), np.zeros(LABELS, np.float32)
+MEANS[[SPEED, SAFE_SPEED]], MEANS[FIRST_POINT::2] = 6.5, STATIONS
+SCALES[:FIRST_POINT] = (1.5, 0.4, 1.5, 1, 0.5, 0.2, 0.3, 0.15, 2)
+SCALES[FIRST_POINT:] = np.repeat(0.6 + np.array(STATIONS) / 6, 2)
+
+
+@inlined
+def closeness(distance: Any) -> Any:
+    """Fine where a vehicle is near, and 0 without any. For numbers and for tensors."""
+    return 3 / (1 + (0.4 * distance) ** 2)
