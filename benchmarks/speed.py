@@ -22,6 +22,7 @@ from anylane.bridges.duckietown_process import Server
 from anylane.worlds.duckie.map_files import find_map
 
 SIZE, MAP, BATCH = (120, 160), "loop_empty", 256
+ACTIONS = {1: ([-1], [1]), 2: ([0, -0.1], [2, 0.1]), 3: ([-0.1, 0, 0], [0.1, 0.5, 0])}  # by their size
 Stepper = Callable[[], int]  # takes one step, and says how many environments that was
 
 
@@ -42,25 +43,27 @@ def official(has_frames: bool = True) -> Stepper:
 
 def actions(space: gym.Space[Any], *count: int) -> Callable[[], np.ndarray]:
     """Random steering, so that episodes are short and resets frequent. A car also has some gas, and never brakes."""
-    rng, (low, high) = np.random.default_rng(0), ([-1], [1]) if space.shape == (1,) else ([-0.1, 0, 0], [0.1, 0.5, 0])
+    if isinstance(space, gym.spaces.Discrete):
+        return space.sample
+    rng, (low, high) = np.random.default_rng(0), ACTIONS[space.shape[0]]
     return lambda: rng.uniform(low, high, (*count, len(low)))
 
 
-def batched(world: str = "Duckie", count: int = BATCH, **options: str) -> Stepper:
+def batched(world: str = "Duckie", count: int = BATCH, **options: Any) -> Stepper:
     envs = gym.make_vec(f"anylane/{world}-v0", num_envs=count, **options)
     envs.reset(seed=0)
     act = actions(envs.single_action_space, count)
-    return lambda: len(envs.step(act())[0])
+    return lambda: len(envs.step(act())[1])
 
 
-def for_sb3(**options: str) -> Stepper:
+def for_sb3(**options: Any) -> Stepper:
     envs = anylane.make_sb3(num_envs=BATCH, seed=0, **options)
     envs.reset()
     act = actions(envs.action_space, BATCH)
-    return lambda: len(envs.step(act())[0])
+    return lambda: len(envs.step(act())[1])
 
 
-def single(name: str = "anylane/Duckie-v0", **options: str) -> Stepper:
+def single(name: str = "anylane/Duckie-v0", **options: Any) -> Stepper:
     env = gym.make(name, **options)
     env.reset(seed=0)
     act = actions(env.action_space)
@@ -106,7 +109,24 @@ def racing_cases() -> dict[str, Stepper]:
     }
 
 
-CASES = {"duckie": duckie_cases, "lane": lane_cases, "racing": racing_cases}
+def town_cases() -> dict[str, Stepper]:
+    view = {
+        "type": "GrayscaleObservation",
+        "observation_shape": (64, 64),
+        "stack_size": 1,
+        "weights": [0.3, 0.59, 0.11],
+    }
+    return {
+        "highway-fast-v0, top-down": single("highway_env:highway-fast-v0", config={"observation": view}),
+        **{f"make_vec, {town or 'generated'}": batched("Town", 64, town=town) for town in ("Town03", "Town05", None)},
+        "make_vec, Town03, all": batched("Town", 64, town="Town03", randomization="all"),
+        "make_sb3, Town03": for_sb3(world="town", town="Town03"),
+        "gym.make, Town03": single("anylane/Town-v0", town="Town03"),
+        "gym.make, Town03, 256 x 256 with lidar": single("anylane/Town-v0", town="Town03", resolution=256, lidar=True),
+    }
+
+
+CASES = {"duckie": duckie_cases, "lane": lane_cases, "racing": racing_cases, "town": town_cases}
 
 
 def race(cases: dict[str, Stepper], rounds: int) -> dict[str, float]:

@@ -47,6 +47,7 @@ def simulate():
     return {
         "duckie": differences("anylane/Duckie-v0", 4, 2, RENDERINGS, randomization="all", size=(18, 24)),
         "lane": differences("anylane/Lane-v0", 4, 40, randomization="all"),
+        "town": differences("anylane/Town-v0", 2, 3, ("birdeye",), vehicles=20, walkers=3, resolution=24),
         "racing": differences("anylane/Racing-v0", 4, 2, ("randomized",), randomization="all", size=(24, 24)),
     }
 

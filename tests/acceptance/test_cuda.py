@@ -20,7 +20,7 @@ def probe(is_simulated):
 
 def test_every_kernel_compiles_to_ptx():
     lines_of_ptx = probe(is_simulated=False)
-    assert len(lines_of_ptx) == 9
+    assert len(lines_of_ptx) == 13
     assert min(lines_of_ptx.values()) > 300
 
 

@@ -100,7 +100,8 @@ class Fleet:
         self, kind: carla.ActorBlueprint, place: carla.Transform, parent: carla.Actor | None = None
     ) -> carla.Actor | None:
         kind.set_attribute("role_name", ROLE)
-        if actor := self._world.try_spawn_actor(kind, place, *[parent] if parent else []):
+        spawn = self._world.try_spawn_actor
+        if actor := spawn(kind, place, parent) if parent else spawn(kind, place):
             self._session.spawned.insert(0, actor.id)
         return actor
 

@@ -21,4 +21,11 @@ WEATHER = (
     _weather("sun_azimuth_angle", "°", -1, uniform(0, 360), (-1, 360)),
     _weather("sun_altitude_angle", "°", 45, uniform(-10, 90), (-90, 90)),
 )
+UNVARIED_WEATHER = {
+    "fog_distance": 0.75,
+    "fog_falloff": 0.1,
+    "scattering_intensity": 1.0,
+    "mie_scattering_scale": 0.03,
+    "rayleigh_scattering_scale": 0.0331,
+}
 PARAMETERS = WEATHER + parameters.PARAMETERS

@@ -1,9 +1,10 @@
 """A client's hold on a server: synchronous while it lasts, and left as it was found."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 import carla
 
@@ -85,4 +86,5 @@ class Session:
         return world, from_opendrive(name, content)
 
     def _own_actors(self) -> list[int]:
-        return [each.id for each in self.world.get_actors() if each.attributes.get("role_name") == ROLE]
+        actors = cast(Iterable[carla.Actor], self.world.get_actors())
+        return [each.id for each in actors if each.attributes.get("role_name") == ROLE]

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from anylane.bridges import Server
-from anylane.bridges.carla.parameters import PARAMETERS, WEATHER
+from anylane.bridges.carla.parameters import PARAMETERS, UNVARIED_WEATHER, WEATHER
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, within
 from anylane.common.resize import area_resize
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 USUAL_TOWN, NOT_INSTALLED = "Town03", NO_CARLA
 _SETTLING_TICKS, _NOWHERE = 5, 1e6
-_UNVARIED = ("fog_distance", "fog_falloff", "scattering_intensity", "mie_scattering_scale", "rayleigh_scattering_scale")
 _HEADING_WEIGHT = 3.0  # m that a lane may be further off, if it leads the right way
 
 
@@ -94,9 +93,8 @@ class CarlaWorld(TownWorld):
         session, fleet, own, p = self._session, self._fleet, self.settings, self.sampler.records[0]
         count, seed = self.cars["vehicles"][0], int(self.keys[0]) % 2**31
         with session.guarded():
-            unvaried = {name: getattr(carla.WeatherParameters.ClearNoon, name) for name in _UNVARIED}
             drawn = {parameter.name: float(p[parameter.name]) for parameter in WEATHER}
-            session.world.set_weather(carla.WeatherParameters(**unvaried, **drawn))
+            session.world.set_weather(carla.WeatherParameters(**UNVARIED_WEATHER, **drawn))
             fleet.line_up(self.boxes[0, 0, own.walkers :][:count], self.vehicles["cruise"][0, :count], seed)
             fleet.tune_ego(p)
             assert fleet.ego

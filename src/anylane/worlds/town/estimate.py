@@ -22,5 +22,5 @@ SCALES[FIRST_POINT:] = np.repeat(0.6 + np.array(STATIONS) / 6, 2)
 
 @inlined
 def closeness(distance: Any) -> Any:
-    """Fine where a vehicle is near, and 0 without any. For numbers and for tensors."""
-    return 3 / (1 + (0.4 * distance) ** 2)
+    """Fine where a vehicle is near, and still changing where one comes into view. For numbers and for tensors."""
+    return 4 / (1 + 0.15 * distance * (1 + 0.1 * distance)) - 1
