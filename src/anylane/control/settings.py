@@ -95,7 +95,7 @@ class ControlSettings(Model):
     failure: float = Field(0, ge=0)
     """Reward lost in a town for a collision or a lane exit, beyond gym-carla's."""
     caution: float = Field(0, ge=0)
-    """Reward lost in a town for each m/s above what the rules of the road allow."""
+    """Reward lost in a town for each m/s when a collision is at hand, and less of it up to 2 s before."""
     cornering: float = Field(0, ge=0)
     """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)

@@ -7,6 +7,7 @@ from anylane.control.sensor import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.tasks.scored import ScoredTask
 from anylane.worlds.town import columns, episode
+from anylane.worlds.town.danger import danger_batch
 from anylane.worlds.town.estimate import MEANS, SCALES
 from anylane.worlds.town.world import TownWorld
 
@@ -23,10 +24,11 @@ class TownTask(ScoredTask):
             self.reward_scale /= world.settings.desired_speed
 
     def _paid(self, earned: Array) -> Array:
-        labels, settings = self.world.labels, self.settings
-        too_fast = np.maximum(labels[:, columns.SPEED] - labels[:, columns.SAFE_SPEED], 0)
-        prices = settings.failure * self._failed(self.world.terminated()) + settings.caution * too_fast
-        return earned - prices - settings.centring * abs(labels[:, columns.OFFSET])
+        world, settings, danger = self.world, self.settings, np.zeros(self.num_envs)
+        if settings.caution:
+            danger_batch(world.town.network, world.cars, world.vehicles, world.boxes[:, 0], world.labels, danger)
+        prices = settings.failure * ~world.succeeded() + settings.caution * danger * world.labels[:, columns.SPEED]
+        return earned - prices - settings.centring * abs(world.labels[:, columns.OFFSET])
 
     def _failed(self, terminated: Array) -> Array:
         return ~self.world.succeeded()
