@@ -3,10 +3,11 @@
 #   make train PYTHON=python3.12 TORCH_INDEX=<the address of a torch wheel index, such as its CPU one>
 PYTHON ?= python3
 VENV ?= .venv
+SYSTEM_PACKAGES ?= /usr/lib/python3/dist-packages
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench bench-networks official box2d carla cuda docs
+.PHONY: train test lint acceptance bench bench-networks official box2d carla cuda ros docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -21,6 +22,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
+	-$(MAKE) --no-print-directory ros
 	$(BIN)/pytest -m acceptance $(ARGS)
 
 bench: $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.peers
@@ -37,6 +39,14 @@ carla: $(VENV)/.carla
 
 cuda: $(VENV)/.cuda
 
+# ROS 1 is the system's. Only its own packages, and what they need, are linked in, so that nothing else leaks.
+ROS_PACKAGES := catkin catkin_pkg Cryptodome defusedxml genmsg genpy gnupg.py rosbag roscpp rosgraph rosgraph_msgs roslib roslz4 rospkg rospy std_msgs
+ros: $(VENV)/.core
+	@test -d $(SYSTEM_PACKAGES)/rosbag || { echo "ROS 1 is missing: sudo apt-get install python3-rosmaster python3-rospy python3-rosbag python3-rostopic"; exit 1; }
+	mkdir -p $(VENV)/ros
+	for each in $(ROS_PACKAGES); do ln -sfn $(SYSTEM_PACKAGES)/$$each $(VENV)/ros/$$each; done
+	$(BIN)/python -c 'import pathlib, site, sys; pathlib.Path(site.getsitepackages()[0], "ros.pth").write_text(sys.prefix + "/ros")'
+
 docs: $(VENV)/.core
 	$(BIN)/python docs/make_generated.py
 
@@ -52,8 +62,9 @@ $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.cuda $(VEN
 	$(INSTALL) --editable '.[$*]'
 	touch $@
 
-# For `acceptance`: the robot's ONNX Runtime, in an environment of its own
-$(VENV)/.outside: $(VENV)/.core
-	$(PYTHON) -m venv $(VENV)/outside/robot
-	$(VENV)/outside/robot/bin/pip install --quiet onnxruntime==1.19.2
-	touch $@
+# For `acceptance`: the robot's Python 3.8 and libraries, from conda-forge. Without micromamba, the tests that need it skip.
+$(VENV)/.outside: $(VENV)/.core src/anylane/robot/exported/requirements.txt
+	if command -v micromamba; then \
+	  rm -rf $(VENV)/outside/robot && micromamba create --quiet --yes --prefix $(abspath $(VENV))/outside/robot --channel conda-forge python=3.8 pip && \
+	  $(VENV)/outside/robot/bin/pip install --quiet -r $(word 2,$^) pyyaml aido-protocols-daffy==6.1.1 && touch $@; \
+	fi

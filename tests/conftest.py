@@ -17,13 +17,18 @@ def smoke_run(tmp_path_factory):
     return anylane.train(preset="smoke", out=tmp_path_factory.mktemp("runs") / "smoke")
 
 
-@pytest.fixture
-def reference_data():
-    """Measurements of the official simulator, which are not part of the project."""
-    folder = Path(__file__).parents[2] / "shared" / "data" / "duckietown"
-    if not folder.is_dir():
-        pytest.skip("the reference measurements are not beside this checkout")
+@pytest.fixture(scope="session")
+def outside_data():
+    """Measurements, frames, logs and calibrations, which are not part of the project."""
+    if not (folder := Path(__file__).parents[2] / "shared" / "data").is_dir():
+        pytest.skip("the outside data is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def reference_data(outside_data):
+    """Of the official simulator."""
+    return outside_data / "duckietown"
 
 
 @pytest.fixture(scope="session", autouse=True)

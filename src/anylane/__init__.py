@@ -23,13 +23,19 @@ _PUBLIC = {
     "collect": "anylane.datasets.collect",
     "combine": "anylane.runs.combine",
     "compare": "anylane.runs.compare",
+    "drive": "anylane.robot.driving",
     "evaluate": "anylane.evaluation.protocol",
+    "export": "anylane.robot.export",
+    "identify": "anylane.robot.identify",
     "linearize": "anylane.runs.linearize",
     "make_sb3": "anylane.control.vec_env",
     "preview": "anylane.reports.preview",
+    "relay": "anylane.robot.driving",
+    "replay": "anylane.robot.replay",
     "stress": "anylane.runs.stress",
     "study": "anylane.studies.pipeline",
     "train": "anylane.runs.pipeline",
+    "virtual_robot": "anylane.robot.virtual",
 }
 __all__ = [
     "Dataset",
@@ -43,13 +49,19 @@ __all__ = [
     "collect",
     "combine",
     "compare",
+    "drive",
     "evaluate",
+    "export",
+    "identify",
     "linearize",
     "make_sb3",
     "preview",
+    "relay",
+    "replay",
     "stress",
     "study",
     "train",
+    "virtual_robot",
 ]
 
 if TYPE_CHECKING:
@@ -61,6 +73,11 @@ if TYPE_CHECKING:
     from anylane.evaluation.protocol import Evaluation, evaluate
     from anylane.listing import catalogue
     from anylane.reports.preview import preview
+    from anylane.robot.driving import drive, relay
+    from anylane.robot.export import export
+    from anylane.robot.identify import identify
+    from anylane.robot.replay import replay
+    from anylane.robot.virtual import virtual_robot
     from anylane.runs.combine import combine
     from anylane.runs.compare import compare
     from anylane.runs.folder import Run

@@ -2,8 +2,6 @@
 
 import json
 import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +9,6 @@ import pytest
 import anylane
 
 pytestmark = pytest.mark.acceptance
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    return anylane.train(out=tmp_path_factory.mktemp("default") / "run")
 
 
 @pytest.mark.parametrize("randomization", ["none", "all"])
@@ -42,7 +35,7 @@ def test_it_drives_there_with_weak_turning_or_late_frames(run, fault):
     assert summary["offset_cm"] <= 3
 
 
-def test_the_robots_onnx_runtime_gives_the_same_action(run):
+def test_the_robots_onnx_runtime_gives_the_same_action(run, robot_python):
     code = """
 import json, sys, numpy as np, onnxruntime
 session = onnxruntime.InferenceSession(sys.argv[1])
@@ -50,8 +43,7 @@ frame, memory, _ = (entry.shape for entry in session.get_inputs())
 feed = {"frame": np.random.default_rng(0).integers(0, 256, frame, "uint8"), "memory": np.zeros(memory, "float32")}
 print(json.dumps([onnxruntime.__version__, session.run(["action"], feed | {"dt": np.float32([1 / 30])})[0].tolist()]))
 """
-    python = Path(sys.prefix, "outside", "robot", "bin", "python")
-    version, action = json.loads(subprocess.check_output([python, "-c", code, run.driver_file]))
+    version, action = json.loads(subprocess.check_output([robot_python, "-c", code, run.driver_file]))
     driver = anylane.DriverFile(run)
     frame = np.random.default_rng(0).integers(0, 256, (*driver.frame_size, 3), "uint8")
     assert version.startswith("1.19.")

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import tyro
 
-from anylane.cli import commands
+from anylane.cli import commands, robot
 from anylane.common.errors import UserError
 from anylane.common.processes import ChildError
 
@@ -19,6 +19,12 @@ _COMMANDS = {
     "combine": commands.combine,
     "compare": commands.compare,
     "linearize": commands.linearize,
+    "replay": robot.replay,
+    "identify": robot.identify,
+    "export": robot.export,
+    "drive": robot.drive,
+    "relay": robot.relay,
+    "virtual-robot": robot.virtual_robot,
     "preview": commands.preview,
     "list": commands.list_,
 }

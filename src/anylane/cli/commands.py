@@ -10,6 +10,7 @@ from rich.table import Table
 
 from anylane.bridges import Server, Simulator
 from anylane.cli.flags import (
+    CalibrationFlag,
     OutFlag,
     RandomizationFlag,
     RepeatedFlag,
@@ -47,6 +48,7 @@ def train(
     learner: Annotated[LearnerName | None, unless_given("the recipe's")] = None,
     real: Annotated[Path | None, unless_given("none", "PATH")] = None,
     dataset: Annotated[Path | None, unless_given("a stream of fresh scenes", "DIR")] = None,
+    calibration: CalibrationFlag = None,
     episodes: Annotated[int | None, unless_given("the preset's")] = None,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     perception: PerceptionFlags,  # type: ignore[valid-type]
@@ -66,6 +68,7 @@ def train(
         learner: What trains the controller, or a classical one to tune. It brings its own budget.
         real: Pictures, videos or ROS bags from a real camera, for the report. vae-real also trains on them.
         dataset: From `anylane collect`, for perception to train on.
+        calibration: A robot's calibrations folder or its camera_intrinsic file, to centre the camera's ranges on.
         episodes: For each condition of the closing evaluation.
         device: Where the networks train.
     """
@@ -83,6 +86,7 @@ def train(
         learner=learner,
         real=real,
         dataset=dataset,
+        calibration=calibration,
         randomization=randomization,
         perception=given(perception),
         control=given(control),

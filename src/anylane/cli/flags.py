@@ -28,6 +28,7 @@ def unless_given(default: str, metavar: str | None = None) -> Any:
 WorldFlag = Annotated[
     str | None, tyro.conf.arg(metavar="WORLD", help="Where to drive", help_behavior_hint="(default: the driver's own)")
 ]
+CalibrationFlag = Annotated[Path | None, unless_given("none", "PATH")]
 OutFlag = Annotated[Path | None, unless_given("a new one under runs/", "DIR")]
 
 

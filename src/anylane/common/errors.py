@@ -6,9 +6,7 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-
-class UserError(ValueError):
-    """Bad input. The message names the cause, and the command line prints it without a traceback."""
+from anylane.onboard.errors import UserError as UserError
 
 
 def match_name(name: object, known: Iterable[str], kind: str) -> str:

@@ -1,13 +1,11 @@
-"""Reading what users write, and writing without ever leaving half a file or overwriting work."""
+"""Reading what users write, and writing without ever leaving half a file."""
 
 import hashlib
-import itertools
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,9 +13,9 @@ import yaml
 from filelock import FileLock, Timeout
 
 from anylane.common.errors import UserError, within
+from anylane.onboard.folders import LOCK_NAME
 
 MAX_YAML_BYTES = 2**20
-LOCK_NAME = ".lock"
 
 
 class _Loader(yaml.SafeLoader):
@@ -104,25 +102,6 @@ def replacing(path: Path) -> Iterator[Path]:
     partial.replace(path)
 
 
-def new_folder(out: str | os.PathLike[str] | None, name: str) -> Path:
-    """`out` if it is new or empty; by default a fresh folder under `runs/`."""
-    if out is not None:
-        folder = Path(out).expanduser()
-        if folder.exists() and (not folder.is_dir() or any(map(_is_work, folder.iterdir()))):
-            raise UserError(f"{folder} already exists and is never overwritten; choose another --out")
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder
-    stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
-    for attempt in itertools.count(1):
-        folder = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            folder.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return folder
-
-
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     try:
@@ -131,11 +110,6 @@ def locked(folder: Path) -> Iterator[None]:
         raise UserError(f"another process is working in {folder}") from None
     with lock:
         yield
-
-
-def _is_work(path: Path) -> bool:
-    """Rather than what a command leaves when it is killed before its first file is whole."""
-    return not (path.name == LOCK_NAME or path.match(".*.partial"))
 
 
 def files_under(path: Path, name: str = "") -> Iterator[tuple[str, Path]]:

@@ -1,10 +1,9 @@
-"""Reads a camera's messages from ROS 1 bags and MCAP files."""
+"""Reads ROS 1 bags and MCAP files: any of their messages, and a camera's frames."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import closing
-from functools import cache
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -22,28 +21,59 @@ _ENCODINGS = {
 }
 
 
-def read_bag(file: Path) -> Iterator[Array | bytes]:
-    """RGB frames, or the content of picture files."""
+class Bag(NamedTuple):
+    kinds: dict[str, str]
+    """The type of each topic that has messages."""
+    messages: Callable[[list[str]], Iterator[tuple[str, float, Any]]]
+    """Of some topics: the topic, when it was recorded in s, and the message."""
+
+
+def open_log(file: Path) -> AbstractContextManager[Bag]:
+    return _open_mcap(file) if file.suffix.lower() == ".mcap" else _open_bag(file)
+
+
+def read_camera(file: Path) -> Iterator[tuple[float, Array | bytes]]:
+    """Times in s, with RGB frames or the content of picture files."""
+    with open_log(file) as bag:
+        for topic, heard, message in bag.messages([_camera(bag.kinds)]):
+            stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+            yield stamp or heard, message.data.tobytes() if bag.kinds[topic] == _COMPRESSED else _picture(message)
+
+
+@contextmanager
+def _open_bag(file: Path) -> Iterator[Bag]:
     from rosbags.rosbag1 import Reader
+
+    def messages(topics: list[str]) -> Iterator[tuple[str, float, Any]]:
+        if chosen := [each for each in reader.connections if each.topic in topics]:  # none would mean all
+            types = _types(True, {each.msgtype: each.msgdef.data for each in chosen})
+            for each, heard, content in reader.messages(chosen):
+                yield each.topic, heard / 1e9, types.deserialize_ros1(content, each.msgtype)
 
     (reader := Reader(file)).open()
     with closing(reader):
-        topic = _camera({each.topic: each.msgtype for each in reader.connections if each.msgcount})
-        for connection, _, content in reader.messages([each for each in reader.connections if each.topic == topic]):
-            yield _picture(content, connection.msgtype, "ros1")
+        yield Bag({each.topic: each.msgtype for each in reader.connections if each.msgcount}, messages)
 
 
-def read_mcap(file: Path) -> Iterator[Array | bytes]:
-    """The same, for messages of ROS 1 or 2."""
+@contextmanager
+def _open_mcap(file: Path) -> Iterator[Bag]:
+    """With messages of ROS 1 or 2."""
     from mcap.reader import make_reader
+
+    def messages(topics: list[str]) -> Iterator[tuple[str, float, Any]]:
+        if topics:
+            is_first = any(each.message_encoding == "ros1" for each in used if each.topic in topics)
+            types = _types(is_first, {kinds[topic]: schemas[topic].data.decode() for topic in topics})
+            decode = types.deserialize_ros1 if is_first else types.deserialize_cdr
+            for _, channel, message in reader.iter_messages(topics):
+                yield channel.topic, message.log_time / 1e9, decode(message.data, kinds[channel.topic])
 
     with file.open("rb") as content:
         if not (summary := (reader := make_reader(content)).get_summary()) or not summary.statistics:
             raise UserError("has no index; add one with `mcap recover`")
-        used = (each for each in summary.channels.values() if summary.statistics.channel_message_counts.get(each.id))
-        kinds = {each.topic: _full_name(summary.schemas[each.schema_id].name) for each in used if each.schema_id}
-        for _, channel, message in reader.iter_messages([_camera(kinds)]):
-            yield _picture(message.data, kinds[channel.topic], channel.message_encoding)
+        used = [each for each in summary.channels.values() if summary.statistics.channel_message_counts.get(each.id)]
+        schemas = {each.topic: summary.schemas[each.schema_id] for each in used if each.schema_id}
+        yield Bag(kinds := {topic: _full_name(schema.name) for topic, schema in schemas.items()}, messages)
 
 
 def _full_name(kind: str) -> str:
@@ -62,18 +92,18 @@ def _camera(kinds: Mapping[str, str]) -> str:
     return names[0]
 
 
-@cache
-def _types(is_first: bool) -> Any:
-    from rosbags.typesys import Stores, get_typestore
+def _types(is_first: bool, definitions: Mapping[str, str]) -> Any:
+    """The standard ones, and those others that a log defines."""
+    from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-    return get_typestore(Stores.ROS1_NOETIC if is_first else Stores.LATEST)
+    types = get_typestore(Stores.ROS1_NOETIC if is_first else Stores.LATEST)
+    for kind in definitions.keys() - types.types.keys():
+        defined = get_types_from_msg(definitions[kind], kind)
+        types.register({name: fields for name, fields in defined.items() if name not in types.types})
+    return types
 
 
-def _picture(content: bytes, kind: str, serialization: str) -> Array | bytes:
-    types = _types(serialization == "ros1")
-    message = (types.deserialize_ros1 if serialization == "ros1" else types.deserialize_cdr)(content, kind)
-    if kind == _COMPRESSED:
-        return message.data.tobytes()
+def _picture(message: Any) -> Array:
     if message.encoding not in _ENCODINGS:
         raise UserError(f"its frames are in {message.encoding}; use one of {', '.join(_ENCODINGS)}")
     frame = av.VideoFrame(message.width, message.height, _ENCODINGS[message.encoding])

@@ -13,12 +13,13 @@ import numpy as np
 from anylane.bridges import Simulator, match_simulator
 from anylane.bridges.duckietown import THESIS_MAPS, check_official
 from anylane.common.errors import UserError, match_name, within
-from anylane.common.files import locked, new_folder
+from anylane.common.files import locked
 from anylane.common.progress import progress_bars
 from anylane.common.workers import Workers, job_count
 from anylane.datasets.frame_shape import check_camera_shape
 from anylane.datasets.scenes import OTHER_MAPS, RENDERINGS, Shape, Stream, validation_stream
 from anylane.datasets.stored import HEADER_NAME, Dataset, Header, Split
+from anylane.onboard.folders import new_folder
 from anylane.randomization.settings import Layers, Randomization
 from anylane.randomization.streams import derive_seed
 from anylane.worlds import find_world

@@ -2,10 +2,10 @@
 
 import io
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import av
 import numpy as np
@@ -13,8 +13,9 @@ from PIL import Image
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
-from anylane.datasets.bags import read_bag, read_mcap
+from anylane.datasets.bags import read_camera
 
+Timed: TypeAlias = tuple[float | None, Array]  # a picture has no time
 _ORIENTATION = 0x0112
 # For each of EXIF's orientations, what puts a picture upright: whether to transpose it, and then the axes to flip
 _UPRIGHT = {2: (0, (1,)), 3: (0, (0, 1)), 4: (0, (0,)), 5: (1, ()), 6: (1, (1,)), 7: (1, (0, 1)), 8: (1, (0,))}
@@ -44,25 +45,36 @@ def _visible_files(path: Path, entered: set[Path]) -> Iterator[Path]:
 
 def read_frames(file: Path) -> Iterator[Array]:
     """Upright RGB frames, each at its own size."""
+    return (frame for _, frame in read_timed(file))
+
+
+def read_timed(file: Path) -> Iterator[Timed]:
     is_empty = True
+    with reading(file):
+        for timed in _READERS[file.suffix.lower()](file):
+            is_empty = False
+            yield timed
+        if is_empty:
+            raise UserError("holds no frames")
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[None]:
+    """Names the file in whatever goes wrong."""
     with within(file):
         try:
-            for frame in _READERS[file.suffix.lower()](file):
-                is_empty = False
-                yield frame
+            yield
         except UserError:
             raise
         except Exception as error:  # the decoders' errors share no narrower base
             raise UserError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
-        if is_empty:
-            raise UserError("holds no frames")
 
 
 def _upright(frame: Array, is_transposed: int, flips: tuple[int, ...]) -> Array:
     return np.flip(frame.swapaxes(0, 1) if is_transposed else frame, flips)
 
 
-def _read_picture(file: Path | IO[bytes]) -> Iterator[Array]:
+def _read_picture(file: Path | IO[bytes]) -> Array:
     with Image.open(file, formats=("JPEG", "PNG")) as picture:
         if picture.mode == "I;16":  # which `convert` would clip to white. A sensor's 10 or 12 bits are stored so too.
             levels = np.asarray(picture)
@@ -71,10 +83,10 @@ def _read_picture(file: Path | IO[bytes]) -> Iterator[Array]:
         else:
             frame = np.asarray(picture.convert("RGBA" if picture.mode == "P" else picture.mode).convert("RGB"))
         # Pillow's own way also rewrites the other tags, and fails on one that is mistyped.
-        yield _upright(frame, *_UPRIGHT.get(picture.getexif().get(_ORIENTATION, 1), (0, ())))
+        return _upright(frame, *_UPRIGHT.get(picture.getexif().get(_ORIENTATION, 1), (0, ())))
 
 
-def _read_video(file: Path) -> Iterator[Array]:
+def _read_video(file: Path) -> Iterator[Timed]:
     with file.open("rb") as content, av.open(content, "r", metadata_errors="ignore") as container:
         for stream in container.streams.video[:1]:
             stream.codec_context.options = {"err_detect": "explode"}  # rather than fill lost parts with smears
@@ -82,7 +94,8 @@ def _read_video(file: Path) -> Iterator[Array]:
             for packet in container.demux():
                 if packet.pts is not None:
                     reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-                yield from map(_shown, stream.decode(packet) if packet.stream.index == stream.index else ())
+                frames = stream.decode(packet) if packet.stream.index == stream.index else ()
+                yield from ((frame.time, _shown(frame)) for frame in frames)
             # Matroska simply ends where it is cut.
             if (
                 "matroska" in container.format.name
@@ -100,14 +113,13 @@ def _shown(frame: av.VideoFrame) -> Array:
     return _upright(frame.to_ndarray(format="rgb24"), is_transposed, tuple(np.flatnonzero(np.less(signs, 0)).tolist()))
 
 
-def _read_messages(read: Callable[[Path], Iterator[Array | bytes]], file: Path) -> Iterator[Array]:
-    for message in read(file):
-        yield from _read_picture(io.BytesIO(message)) if isinstance(message, bytes) else [message]
+def _read_messages(file: Path) -> Iterator[Timed]:
+    for time, content in read_camera(file):
+        yield time, _read_picture(io.BytesIO(content)) if isinstance(content, bytes) else content
 
 
-_READERS: dict[str, Callable[[Path], Iterator[Array]]] = {
-    **dict.fromkeys((".jpg", ".jpeg", ".png"), _read_picture),
+_READERS: dict[str, Callable[[Path], Iterable[Timed]]] = {
+    **dict.fromkeys((".jpg", ".jpeg", ".png"), lambda file: [(None, _read_picture(file))]),
     **dict.fromkeys((".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg"), _read_video),
-    ".bag": partial(_read_messages, read_bag),
-    ".mcap": partial(_read_messages, read_mcap),
+    **dict.fromkeys((".bag", ".mcap"), _read_messages),
 }

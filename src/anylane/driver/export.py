@@ -11,8 +11,9 @@ import torch
 from torch import Tensor, nn
 
 from anylane.common.files import write_atomically
-from anylane.driver.file import FORMAT_VERSION, state_layout
+from anylane.driver.file import state_layout
 from anylane.driver.module import Driver
+from anylane.onboard.model import FORMAT_VERSION
 
 # What ONNX Runtime 1.19 reads, the last release for the robot's Python 3.8
 _OPSET, _IR_VERSION = 18, 10

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
+import yaml
 from pydantic import Field, TypeAdapter
 
 from anylane.common.errors import UserError, match_keys, match_name, within
@@ -150,6 +151,25 @@ class Randomization:
                     overrides[name] = Distribution.parse(written, declared[name].default.per)
                     declared[name].check(overrides[name])
         return Randomization(self.parameters, groups, strength, overrides)
+
+
+def beneath(layer: Layer, layers: Layers) -> list[Layer]:
+    """With `layer` after the last that is a word, which may forget all ranges, and before those that name values."""
+    layers = layers.written() if isinstance(layers, Randomization) else layers
+    listed: list[Any] = [] if layers is None else list(layers) if isinstance(layers, list | tuple) else [layers]
+    words = (at + 1 for at, each in enumerate(listed) if isinstance(each, str) and each.strip().lower() in GROUP_WORDS)
+    listed.insert(max(words, default=0), layer)
+    return listed
+
+
+def overlay_text(notes: Sequence[str], layer: Mapping[str, Any]) -> str:
+    """A file for `--randomization`, with a line for each range."""
+    plain = {name: each.written() if isinstance(each, Distribution) else each for name, each in layer.items()}
+    lines = (
+        f"{name}: {yaml.safe_dump([each], default_flow_style=True, sort_keys=False, width=200)[1:-2]}\n"
+        for name, each in plain.items()
+    )
+    return "".join(f"# {note}\n" for note in notes) + ("".join(lines) or "{}\n")
 
 
 def _load(layer: object, schemes: Sequence[str]) -> tuple[object, object]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 
-from anylane.common.compiled import Array
+from anylane.common.compiled import Array, Record
 from anylane.control.labels import convert
 from anylane.datasets.scenes import Shape
 from anylane.driver.file import DriverFile
@@ -19,10 +19,23 @@ from anylane.reports.overlay import draw_estimate
 from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.wheeled import estimate
+from anylane.worlds.wheeled.columns import LOOKAHEAD
 
-_SIZE = (240, 320)
+FILM_SIZE = (240, 320)
 _EPISODE_STEPS = 150
 _TYPICAL_CAMERA = {"focal_length": 338, "lens_distortion": 0.29}
+
+
+def camera_of(values: Mapping[str, float] | None) -> Record:
+    """For drawing on real frames: a typical robot's camera, but for these parameters."""
+    world = DuckieWorld(randomization=[_TYPICAL_CAMERA, values or {}])
+    world.reset(world.all, held_out_keys(0, 1))
+    return world.sampler.records[0]
+
+
+def straight_lane(offset: float, angle: float) -> Array:
+    """An estimate, where no more than this is known of the lane."""
+    return np.array([offset, angle, *(-offset * np.cos(angle) - np.sin(angle) * np.array(LOOKAHEAD))])
 
 
 def estimate_lanes(encoder: Encoder, frames: Array) -> Sequence[Array | None]:
@@ -41,13 +54,10 @@ def _lanes(encoder: LaneEncoder, crops: Array) -> Array:
 def real_estimates(encoder: LaneEncoder, crops: Array, rows: int = 3, columns: int = 4) -> Array:
     """Rows of cropped real frames, each with the estimate drawn on it."""
     chosen = crops[np.arange(rows * columns) * len(crops) // (rows * columns)]
-    world = DuckieWorld(randomization=_TYPICAL_CAMERA)
-    world.reset(world.all, held_out_keys(0, 1))
-    frames = Shape(len(chosen), _SIZE).fit(np.pad(chosen, ((0, 0), (encoder.top, 0), (0, 0), (0, 0))))
-    drawn = (
-        draw_estimate(*each, world.sampler.records[0]) for each in zip(frames, _lanes(encoder, chosen), strict=True)
-    )
-    return np.stack(list(drawn)).reshape(rows, columns, *_SIZE, 3)
+    camera = camera_of(None)
+    frames = Shape(len(chosen), FILM_SIZE).fit(np.pad(chosen, ((0, 0), (encoder.top, 0), (0, 0), (0, 0))))
+    drawn = (draw_estimate(*each, camera) for each in zip(frames, _lanes(encoder, chosen), strict=True))
+    return np.stack(list(drawn)).reshape(rows, columns, *FILM_SIZE, 3)
 
 
 def film_drive(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:
@@ -60,7 +70,11 @@ def film_drive(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:
 
 def _film_episode(driver: DriverFile, encoder: Encoder, randomization: Layers, number: int) -> list[Array]:
     world = DuckieWorld(
-        randomization=randomization, town_seed=HELD_OUT_TOWNS, action="wheels", size=_SIZE, episode_steps=_EPISODE_STEPS
+        randomization=randomization,
+        town_seed=HELD_OUT_TOWNS,
+        action="wheels",
+        size=FILM_SIZE,
+        episode_steps=_EPISODE_STEPS,
     )
     shots = []
 
@@ -82,6 +96,6 @@ def sample_estimates(encoder: Encoder, randomization: Layers, count: int = 12) -
     """Scenes like those of training, from other towns, each with the estimate drawn on it."""
     survey = Survey(count, randomization, seed=0)
     survey.scatter(0)
-    frames = survey.world.render(survey.world.all, "randomized", _SIZE)
+    frames = survey.world.render(survey.world.all, "randomized", FILM_SIZE)
     scenes = zip(frames, estimate_lanes(encoder, frames), survey.world.sampler.records, strict=True)
     return np.stack([draw_estimate(*scene) for scene in scenes])

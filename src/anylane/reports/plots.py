@@ -2,7 +2,7 @@
 
 import io
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,17 @@ def lines_plot(lines: Sequence[tuple[Array, Array] | None], unit: str, is_wide: 
         if line:
             axes.plot(*line, style.line, color=style.colour, linewidth=1.2)
     axes.set_xlabel(unit)
+    return _url(axes)
+
+
+def fit_plot(measured: tuple[Array, Array], models: Iterable[tuple[Array, Array]], unit: str) -> str:
+    fitted, nominal = models
+    axes = _new_axes(top=0.88, width=5.2)
+    axes.plot(*measured, ".", color=_RED, markersize=2.5, label="measured")
+    axes.plot(*fitted, color=_GREEN, linewidth=1.4, label="fitted")
+    axes.plot(*nominal, "--", color=_GREY, linewidth=0.9, label="nominal")
+    axes.set_xlabel(unit)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 0.96), ncols=3, frameon=False, fontsize=9)
     return _url(axes)
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from anylane.common.compiled import Array
 from anylane.common.errors import check_range
-from anylane.common.files import new_folder, write_atomically
+from anylane.common.files import write_atomically
+from anylane.onboard.folders import new_folder
 from anylane.randomization.settings import Layers, Randomization
 from anylane.reports.media import encode_picture, encode_video, grid
 from anylane.worlds import find_world

@@ -3,8 +3,9 @@
 import os
 
 from anylane.common.errors import UserError, within
-from anylane.common.files import locked, new_folder, write_atomically
+from anylane.common.files import locked, write_atomically
 from anylane.common.progress import progress_bars
+from anylane.onboard.folders import new_folder
 from anylane.perception.methods import METHODS
 from anylane.randomization.settings import Randomization
 from anylane.runs.folder import Run

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from anylane.bridges.duckietown import MapName
 from anylane.common.errors import UserError, check_range
-from anylane.common.files import new_folder, write_atomically
-from anylane.driver.file import FILE_NAME, DriverFile
+from anylane.common.files import write_atomically
+from anylane.driver.file import DriverFile
 from anylane.evaluation.behaviour import study_behaviour
 from anylane.evaluation.courses import make_course
+from anylane.onboard.folders import new_folder
+from anylane.onboard.model import FILE_NAME
 from anylane.randomization.settings import Layers
 from anylane.reports.behaviour import comparison_page
 from anylane.worlds import find_world

@@ -12,7 +12,7 @@ import yaml
 
 from anylane.common.errors import UserError, within
 from anylane.common.files import read_yaml, replacing, write_atomically
-from anylane.driver.file import FILE_NAME
+from anylane.onboard.model import FILE_NAME
 from anylane.runs.recipes import Recipe
 
 if TYPE_CHECKING:

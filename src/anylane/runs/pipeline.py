@@ -12,13 +12,14 @@ from rich.progress import Progress, TaskID
 from anylane.bridges import Simulator
 from anylane.common.devices import Device, choose_device
 from anylane.common.errors import UserError
-from anylane.common.files import locked, new_folder
+from anylane.common.files import locked
 from anylane.common.memory import check_replay
 from anylane.common.processes import Child
 from anylane.common.progress import progress_bars
 from anylane.control.settings import LearnerName
+from anylane.onboard.folders import new_folder
 from anylane.perception.methods import METHODS
-from anylane.randomization.settings import Layers
+from anylane.randomization.settings import Layers, beneath
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import SERVER_GRACE, Preset, Recipe
@@ -42,6 +43,7 @@ def train(
     learner: LearnerName | None = None,
     real: str | os.PathLike[str] | None = None,
     dataset: str | os.PathLike[str] | None = None,
+    calibration: str | os.PathLike[str] | None = None,
     perception: Mapping[str, Any] | None = None,
     control: Mapping[str, Any] | None = None,
     episodes: int | None = None,
@@ -51,7 +53,8 @@ def train(
     """Train a driver from a recipe's name or file, by default `duckie` at the `quick` preset, and return its run.
 
     `perception` and `control` change fields of those sections, and `learner` is short for one of them. `real` holds
-    frames of a real camera, and `dataset` replaces the stream of scenes. `town` is a name or an OpenDRIVE file, and
+    frames of a real camera, and `dataset` replaces the stream of scenes. `calibration` centres the camera's ranges on
+    that of Duckietown's calibration files. `town` is a name or an OpenDRIVE file, and
     `server` has the host, port and timeout of CARLA's. With `resume`, the run in `out` goes on from its last
     checkpoint to the result that it would have had; if it had not begun, it begins.
     """
@@ -61,6 +64,10 @@ def train(
     stored = run.recipe if run and run.config_file.exists() and resume else None
     if run and run.config_file.exists() and not resume:
         raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
+    if calibration is not None:
+        from anylane.runs.calibration import camera_ranges
+
+        randomization = beneath(camera_ranges(calibration), randomization)
     given = {"seed": seed, "on": on, "episodes": episodes, "randomization": randomization, "town": town}
     if learner is not None:
         if (control or {}).get("learner", learner) != learner:

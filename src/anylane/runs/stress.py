@@ -7,11 +7,12 @@ from typing import Any
 
 from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range, match_name
-from anylane.common.files import new_folder, write_atomically
+from anylane.common.files import write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import job_count
 from anylane.evaluation.courses import Course, make_course
 from anylane.evaluation.policies import Driving, make_policy
+from anylane.onboard.folders import new_folder
 from anylane.randomization.settings import Layers, Randomization
 from anylane.reports.stress_page import stress_page
 from anylane.runs.folder import Run

@@ -1,28 +1,16 @@
 """A study's results as CSV and Markdown, in which names from users stay text."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, fields
 
+from anylane.common.spreadsheet import csv_text
 from anylane.studies.analysis import Row
 from anylane.studies.tables import Table
 
 
 def as_csv(rows: Iterable[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(field.name for field in fields(Row))
-    writer.writerows(map(_for_spreadsheets, astuple(row)) for row in rows)
-    return text.getvalue()
-
-
-def _for_spreadsheets(value: object) -> object:
-    if isinstance(value, str):
-        # Also after a separator of another locale, at which a spreadsheet there would begin a new cell
-        return re.sub(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])", r"\1'", value)
-    return f"{value:.9g}" if isinstance(value, float) else value
+    return csv_text((field.name for field in fields(Row)), map(astuple, rows))
 
 
 def as_markdown(title: str, paragraphs: Iterable[str], tables: Iterable[Table]) -> str:

@@ -7,9 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 from anylane.common.errors import UserError
-from anylane.common.files import locked, new_folder, write_atomically
+from anylane.common.files import locked, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import MAX_JOBS
+from anylane.onboard.folders import new_folder
 from anylane.runs.recipes import STAGES, Preset
 from anylane.studies.cluster import RayEngine
 from anylane.studies.jobs import Engine, Store

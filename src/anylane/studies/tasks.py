@@ -17,9 +17,10 @@ import numpy as np
 from anylane.common.errors import UserError
 from anylane.common.files import write_atomically
 from anylane.common.progress import progress_bars
-from anylane.driver.file import FILE_NAME, DriverFile
+from anylane.driver.file import DriverFile
 from anylane.evaluation.policies import Driving
 from anylane.evaluation.protocol import evaluate
+from anylane.onboard.model import FILE_NAME
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import Recipe

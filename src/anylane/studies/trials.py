@@ -11,7 +11,7 @@ from typing import Any
 
 from anylane.common.errors import UserError
 from anylane.common.processes import ChildError
-from anylane.driver.file import FILE_NAME
+from anylane.onboard.model import FILE_NAME
 from anylane.runs.built_in import RECIPES
 from anylane.runs.folder import Run
 from anylane.runs.recipes import STAGES

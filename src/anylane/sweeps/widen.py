@@ -3,10 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-import yaml
-
 from anylane.randomization.distributions import Distribution
-from anylane.randomization.settings import Randomization
+from anylane.randomization.settings import Randomization, overlay_text
 from anylane.sweeps.ruler import Ruler
 from anylane.sweeps.search import Sweep
 
@@ -32,11 +30,7 @@ class Widening:
     def as_yaml(self) -> str:
         heading = "Lay this over the training ranges with --randomization." if self else "No range needs widening."
         notes = [f"{name} fails inside its training range; train longer, or a larger network." for name in self.covered]
-        lines = ["strength: 1\n"] * self.full_strength + [
-            f"{name}: {yaml.safe_dump(distribution.written(), default_flow_style=True, sort_keys=False, width=200)}"
-            for name, distribution in self.ranges.items()
-        ]
-        return "".join(f"# {line}\n" for line in (heading, *notes)) + ("".join(lines) or "{}\n")
+        return overlay_text([heading, *notes], ({"strength": 1} if self.full_strength else {}) | self.ranges)
 
 
 def widen(sweeps: Iterable[Sweep], trained: Randomization) -> Widening:
