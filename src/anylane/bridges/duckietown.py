@@ -52,7 +52,9 @@ def check_official(wanted: Randomization) -> dict[str, Any]:
 def _start(map: MapName, size: tuple[int, int], visual: bool, dynamics: bool) -> Worker:
     """Its first reply says that it has opened."""
     worker = Worker("the official simulator")
-    worker.send(serve, "open", str(find_map(map).resolve()), size, visual, dynamics)
+    if (path := find_map(map)).is_dir():
+        raise UserError(f"{path}: the official simulator cannot read a map in layers")
+    worker.send(serve, "open", str(path.resolve()), size, visual, dynamics)
     return worker
 
 

@@ -16,6 +16,7 @@ from anylane.common.errors import UserError, within
 from anylane.onboard.folders import LOCK_NAME
 
 MAX_YAML_BYTES = 2**20
+_MOST_DEPTH, _MOST_VALUES = 32, 500_000
 
 
 class _Loader(yaml.SafeLoader):
@@ -25,6 +26,27 @@ class _Loader(yaml.SafeLoader):
     """
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def __init__(self, text: str | bytes) -> None:
+        super().__init__(text)
+        self._depth = self._values = 0
+        self._sizes: dict[yaml.Node | None, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        """Counts an alias as all that it stands for, since a few lines of them can stand for billions of values."""
+        event, before = self.peek_event(), self._values
+        if isinstance(event, yaml.AliasEvent):
+            node = super().compose_node(parent, index)
+            self._values += self._sizes.get(node, _MOST_VALUES + 1)  # unknown for an alias inside its own anchor
+        else:
+            self._depth, self._values = self._depth + 1, self._values + 1
+            if self._depth > _MOST_DEPTH:
+                raise UserError(f"line {event.start_mark.line + 1}: nested deeper than the limit of {_MOST_DEPTH}")
+            node = super().compose_node(parent, index)
+            self._depth, self._sizes[node] = self._depth - 1, self._values - before
+        if self._values > _MOST_VALUES:
+            raise UserError(f"has more than the limit of {_MOST_VALUES:,} values, with its aliases written out")
+        return node
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -59,13 +81,13 @@ def parse_yaml(text: str | bytes) -> Any:
         raise UserError(f"{line}not valid YAML: {', '.join(filter(None, (error.context, error.problem)))}") from None
     except yaml.YAMLError:
         raise UserError("not UTF-8 or UTF-16 text; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UserError(f"not valid YAML: {error}") from None
 
 
-def read_yaml(path: Path) -> Any:
+def read_yaml(path: Path, most_bytes: int = MAX_YAML_BYTES) -> Any:
     with within(path):
-        return parse_yaml(read_limited(path))
+        return parse_yaml(read_limited(path, most_bytes))
 
 
 def read_limited(path: Path, most_bytes: int = MAX_YAML_BYTES) -> bytes:

@@ -11,12 +11,13 @@ from pydantic import Field
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import read_yaml
 from anylane.common.models import Model
-from anylane.worlds.duckie.maps import EAST, GROUND_KINDS, ROAD_EDGES, Start, Thing, Tile, Town
+from anylane.worlds.duckie.map_layers import load_layers
+from anylane.worlds.duckie.maps import EAST, GROUND_KINDS, MAX_SIDE, MAX_THINGS, ROAD_EDGES, Start, Thing, Tile, Town
 from anylane.worlds.duckie.things import KINDS
 
 INSTALL_OFFICIAL = "run `make official`, or `pip install '.[official]'` in a clone of anylane"
-MAX_SIDE, MAX_THINGS = 128, 2000
 
+_LAYER_FILES = ("main.yaml", "frames.yaml", "tiles.yaml", "tile_maps.yaml")
 _SLOTS = ((0.09, 0.035), (0.035, 0.09), (-0.035, 0.09), (-0.09, 0.035))  # then their negatives
 _Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
 _Radians = Annotated[float, Field(ge=-6.3, le=6.3)]
@@ -76,7 +77,9 @@ def installed_maps() -> dict[str, Path]:
 
 def find_map(name_or_path: str | os.PathLike[str]) -> Path:
     path = Path(name_or_path).expanduser()
-    if path.suffix or len(path.parts) > 1 or path.is_file():
+    if path.name in _LAYER_FILES and path.with_name("tile_maps.yaml").is_file():
+        return path.absolute().parent
+    if path.suffix or len(path.parts) > 1 or path.is_file() or (path / "tiles.yaml").is_file():
         return path
     if not (installed := installed_maps()):
         raise UserError(f"{str(path)!r} is not a file, and Duckietown's maps are not installed; {INSTALL_OFFICIAL}")
@@ -84,7 +87,8 @@ def find_map(name_or_path: str | os.PathLike[str]) -> Path:
 
 
 def load_map(name_or_path: str | os.PathLike[str]) -> Town:
-    path = find_map(name_or_path)
+    if (path := find_map(name_or_path)).is_dir():
+        return load_layers(path)
     content = read_yaml(path)
     with within(path):
         if not isinstance(content, dict):

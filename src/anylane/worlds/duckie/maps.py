@@ -13,6 +13,7 @@ NORTH, EAST, SOUTH, WEST = range(4)
 COMPASS = ("north", "east", "south", "west")
 STEPS = ((0, -1), (1, 0), (0, 1), (-1, 0))  # (column, row) towards each direction
 STANDARD_TILE_SIZE = 0.585
+MAX_SIDE, MAX_THINGS = 128, 2000  # of a map from a file
 
 # Open edges in quarter turns clockwise from the way the tile faces; a tile is always entered from behind (2).
 ROAD_EDGES = {
