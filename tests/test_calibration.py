@@ -73,6 +73,13 @@ def test_a_bad_calibration_is_named(tmp_path, lens, words):
         read_calibration(write(tmp_path, **lens))
 
 
+def test_a_homography_in_the_newer_format_is_not_misread(tmp_path):
+    with (write(tmp_path) / "camera_extrinsic" / "bot.yaml").open("a") as file:
+        file.write("version: '2'\n")
+    with pytest.raises(UserError, match="newer format"):
+        read_calibration(tmp_path)
+
+
 def test_training_centres_the_camera_whatever_the_groups_and_under_the_users_values(tmp_path):
     layers = ["none", "camera_height=0.2"]
     run = anylane.train(preset="smoke", calibration=write(tmp_path), randomization=layers, out=tmp_path / "run")

@@ -64,6 +64,13 @@ def test_bags(smoke_run, tmp_path, name):
     assert len((tmp_path / "o" / "frames.csv").read_text().splitlines()) == 4
 
 
+def test_a_damaged_frame_in_a_bag_is_counted_and_left_out(tmp_path):
+    bag = write_bag(tmp_path / "a.bag", {CAMERA: "jpeg, one damaged"})
+    result = anylane.replay(toy_driver(tmp_path / "toy.onnx", encoders=True), bag, out=tmp_path / "out")
+    assert [row["frame"] for row in result.frames] == [0, 2]
+    assert "1 damaged" in result.finding
+
+
 def test_its_own_scenes_are_covered(smoke_run, tmp_path):
     result = anylane.replay(smoke_run, footage(tmp_path / "room", "all"), out=tmp_path / "out")
     assert result.unfamiliar_share < 0.1

@@ -45,11 +45,11 @@ class Bench:
         self.supervisor, self.log = Supervisor(self.program, self.senses), io.StringIO()
         self.logbook = Logbook(self.log, self.senses, 0.0318, 0)
 
-    def wait(self, seconds, jpeg=GOOD, relay=True, blocked=False, late=0.0, ticks=True):
+    def wait(self, seconds, jpeg=GOOD, relay=True, blocked=False, late=0.0, ticks=True, heard=True):
         for _ in range(round(seconds / 0.025)):
             self.now, self.angle = self.now + 0.025, self.angle + 0.025 * self.rate
             if relay:
-                self.senses.beat = Beat(3600 + self.now, self.now, blocked)
+                self.senses.beat = Beat(3600 + self.now, self.now, blocked, heard)
             if jpeg:
                 self.senses.frame = Frame(jpeg, 3600 + self.now - late, self.now)
             for encoder in self.senses.encoders * ticks:
@@ -80,12 +80,14 @@ TROUBLES = [
     {"relay": False},
     {"late": 0.3},
     {"late": -9},
+    {"heard": False},
 ]
 
 
 @pytest.mark.parametrize("trouble", TROUBLES, ids=range(len(TROUBLES)))
 def test_trouble_gives_zeros_and_only_a_short_one_passes_by_itself(tmp_path, trouble):
     (bench := Bench(tmp_path)).go()
+    bench.wait(0.5)
     assert bench.wait(0.25, **trouble) == STOP
     assert bench.wait(0.1) == DUTIES
     bench.wait(1.5, **trouble)

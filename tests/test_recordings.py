@@ -49,7 +49,7 @@ def write_bag(path, topics):
     )
     with writer:
         for topic, encoding in topics.items():
-            if encoding == "jpeg":
+            if encoding in ("jpeg", "jpeg, one damaged"):
                 kind, fields = "CompressedImage", ("jpeg", np.frombuffer(encode_picture(FRAME, "jpeg"), np.uint8))
             else:
                 rows = np.pad(RAW.get(encoding, FRAME).reshape(48, -1), ((0, 0), (0, 8)))
@@ -57,6 +57,11 @@ def write_bag(path, topics):
             connection = writer.add_connection(topic, kind := f"sensor_msgs/msg/{kind}", typestore=store)
             encode = store.serialize_ros1 if is_first else store.serialize_cdr
             for time in range(3):
+                if encoding.endswith("damaged"):
+                    fields = (
+                        "jpeg",
+                        np.frombuffer(encode_picture(FRAME, "jpeg")[: 300 if time == 1 else None], np.uint8),
+                    )
                 writer.write(connection, time + 1, encode(store.types[kind](header, *fields), kind))
     if not is_first:
         shutil.move(next(folder.glob("*.mcap")), path)

@@ -70,9 +70,9 @@ class Bench(ExitStack):
         ros = {"PYTHONPATH": str(Path(sys.prefix, "ros"))} | dict(environment)
         return self.start(python, "-m", f"onboard.{program}", *arguments, cwd=folder, environment=ros, **options)
 
-    def hand(self, robot, *camera):
+    def hand(self, robot, *camera, **options):
         """Prints the wheels' commands, and with `camera` is the robot too."""
-        (process := self.start(sys.executable, __file__, robot, *camera)).says("listening")
+        (process := self.start(sys.executable, __file__, robot, *camera, **options)).says("listening")
         return process
 
 
@@ -100,9 +100,13 @@ def _serve(robot, has_camera):
                 camera(time.time(), format="jpeg", data=state["frame"])
             time.sleep(1 / 30)
 
-    with Node(robot, "hand") as node:
-        go, stop, roll = node.publisher(topics.GO, True), node.publisher(topics.EMERGENCY_STOP), node.publisher(ROLL)
-        node.subscribe(topics.WHEELS, lambda each: print([time.monotonic(), each.vel_left, each.vel_right]))
+    with Node(robot, f"hand{os.getpid()}") as node:
+        go, stop, roll = (
+            node.publisher(topics.GO, "LATCH" in os.environ),
+            node.publisher(topics.EMERGENCY_STOP),
+            node.publisher(ROLL),
+        )
+        node.subscribe(topics.WHEELS, lambda each: os.write(1, f"{[time.monotonic(), each.vel_left, each.vel_right]}\n".encode()))
         if has_camera:
             node.set_parameters(topics.KINEMATICS, {"gain": 0.8, "trim": 0.1, "k": 27.0})
             threading.Thread(target=film, args=[node.publisher(topics.CAMERA)], daemon=True).start()

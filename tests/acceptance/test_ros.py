@@ -104,6 +104,13 @@ def test_signals_stop_it(bench, toy, victim, name):
         assert json.loads((bench.home / "log" / "drive.json").read_text())["frames_per_s"] > 15
 
 
+@pytest.mark.parametrize("word", ["halt", "emergency"])
+def test_a_stop_just_after_the_relays_death_stops_it(bench, toy, word):
+    hand, relay, _ = moving(bench, toy)
+    relay.end(signal.SIGKILL)
+    assert_stops(hand, hand.tell(word))
+
+
 def test_a_cut_link_stops_it_and_what_was_held_up_does_not_start_it(toy, tmp_path):
     if subprocess.run(["unshare", "--net", "true"]).returncode:
         pytest.skip("this machine refuses a network namespace")
@@ -135,13 +142,16 @@ def test_a_cut_link_stops_it_and_what_was_held_up_does_not_start_it(toy, tmp_pat
 
 def test_it_moves_neither_without_a_relay_nor_on_a_go_from_before(bench, toy):
     (hand := bench.hand("bot", "camera")).tell("go")
+    (latching := bench.hand("bot", environment={"LATCH": "1"})).tell("go")
     (driver := bench.anylane("drive", toy, "--robot", "bot")).says("no relay")
     hand.tell("go")
     bench.anylane("relay", "--robot", "bot")
     driver.says("Ready")
     assert driver.end() == 0
+    latching.popen.send_signal(signal.SIGSTOP)  # so that its old word arrives late
     bench.anylane("drive", toy, "--robot", "bot").says("Ready")
-    time.sleep(0.5)
+    latching.popen.send_signal(signal.SIGCONT)
+    time.sleep(1.5)
     assert not any(any(each[1:]) for each in commands(hand))
 
 

@@ -62,9 +62,7 @@ def identify(
     print_figures(COLUMNS, result.rows)
     print(result.finding, *result.caveats, f"Report  {result.report_file}", sep="\n")
     print("Next   ", shlex.join(["anylane", "train", "--randomization", str(result.randomization_file)]))
-    print(
-        "Then    anylane drive RUN --robot NAME", *(f"--{name} {value}" for name, value in result.drive_flags.items())
-    )
+    print("Then    anylane drive RUN --robot NAME", result.drive_words)
 
 
 def export(run: _Run, /, *, out: OutFlag = None) -> None:

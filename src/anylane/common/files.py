@@ -32,7 +32,7 @@ class _Loader(yaml.SafeLoader):
         self._depth = self._values = 0
         self._sizes: dict[yaml.Node | None, int] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         """Counts an alias as all that it stands for, since a few lines of them can stand for billions of values."""
         event, before = self.peek_event(), self._values
         if isinstance(event, yaml.AliasEvent):

@@ -15,7 +15,7 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.datasets.bags import read_camera
 
-Timed: TypeAlias = tuple[float | None, Array]  # a picture has no time
+Timed: TypeAlias = tuple[float | None, Array | None]  # a picture has no time, and a damaged message no frame
 _ORIENTATION = 0x0112
 # For each of EXIF's orientations, what puts a picture upright: whether to transpose it, and then the axes to flip
 _UPRIGHT = {2: (0, (1,)), 3: (0, (0, 1)), 4: (0, (0,)), 5: (1, ()), 6: (1, (1,)), 7: (1, (0, 1)), 8: (1, (0,))}
@@ -45,17 +45,17 @@ def _visible_files(path: Path, entered: set[Path]) -> Iterator[Path]:
 
 def read_frames(file: Path) -> Iterator[Array]:
     """Upright RGB frames, each at its own size."""
-    return (frame for _, frame in read_timed(file))
+    return (frame for _, frame in read_timed(file) if frame is not None)
 
 
 def read_timed(file: Path) -> Iterator[Timed]:
     is_empty = True
     with reading(file):
         for timed in _READERS[file.suffix.lower()](file):
-            is_empty = False
+            is_empty &= timed[1] is None
             yield timed
         if is_empty:
-            raise UserError("holds no frames")
+            raise UserError("holds no frames that can be read")
 
 
 @contextmanager
@@ -115,7 +115,11 @@ def _shown(frame: av.VideoFrame) -> Array:
 
 def _read_messages(file: Path) -> Iterator[Timed]:
     for time, content in read_camera(file):
-        yield time, _read_picture(io.BytesIO(content)) if isinstance(content, bytes) else content
+        try:
+            frame = _read_picture(io.BytesIO(content)) if isinstance(content, bytes) else content
+        except OSError:  # cameras do send a damaged frame now and then
+            frame = None
+        yield time, frame
 
 
 _READERS: dict[str, Callable[[Path], Iterable[Timed]]] = {

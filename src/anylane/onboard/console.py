@@ -19,26 +19,34 @@ class Console:
         self._settings: list[Any] | None = None
 
     def __enter__(self) -> Console:
-        # A job in the background would be suspended for touching its terminal.
-        with suppress(OSError):
-            if os.tcgetpgrp(0) == os.getpgrp():
-                self._settings = termios.tcgetattr(0)
-                tty.setcbreak(0)  # which also forgets what was typed before
-                self.say(HELP)
+        if self._take_terminal():
+            self.say(HELP)
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._settings:
-            with suppress(termios.error):  # after a hang-up
-                termios.tcsetattr(0, termios.TCSAFLUSH, self._settings)
+        if self._settings and self._take_terminal():
+            termios.tcsetattr(0, termios.TCSAFLUSH, self._settings)
+
+    def _take_terminal(self) -> bool:
+        """Again and again, since a shell takes it back at Ctrl-Z. A job in the background must not touch it."""
+        try:
+            if os.tcgetpgrp(0) != os.getpgrp():
+                return False
+            if (mode := termios.tcgetattr(0))[tty.LFLAG] & termios.ICANON:
+                self._settings = self._settings or termios.tcgetattr(0)
+                mode[tty.IFLAG] &= ~termios.IXON  # so that Ctrl-S is a key like any other
+                termios.tcsetattr(0, termios.TCSANOW, mode)
+                tty.setcbreak(0)  # which also forgets what was typed before
+        except (OSError, termios.error):
+            return False
+        return True
 
     def keys(self) -> str:
-        """Those pressed since the last call. A terminal that is gone says q."""
-        if not self._settings or not select.select([0], [], [], 0)[0]:
-            return ""
+        """Those pressed since the last call."""
         with suppress(OSError):
-            return os.read(0, 64).decode(errors="replace").lower() or "q"
-        return "q"
+            if self._take_terminal() and select.select([0], [], [], 0)[0]:
+                return os.read(0, 64).decode(errors="replace").lower()
+        return ""
 
     def say(self, line: str) -> None:
         if line != self._said:

@@ -16,7 +16,7 @@ from . import topics
 from .errors import UserError
 from .flags import main
 from .folders import new_folder
-from .gate import STOP
+from .gate import INSISTING, STOP
 from .senses import Beat, Frame, Senses
 from .wheels import TICKS_PER_TURN, Encoder, Kinematics
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from .ros import Node
 
 _PERIOD = 0.025  # s at most between requests
-_DEAF = 1.5  # s at the start, in which a go that was left latched from before arrives
 
 
 def _option(default: Any, words: str) -> Any:
@@ -42,6 +41,7 @@ class DriveOptions:
     gain: float | None = _option(None, "In place of the robot's calibration.")
     trim: float | None = _option(None, "In place of the robot's calibration. Positive steers left.")
     radius: float | None = _option(None, "Of the wheels in m, in place of the robot's calibration.")
+    wheel_distance: float | None = _option(None, "The virtual one in m, from identify, for drivers that read encoders.")
     record: bool = _option(False, "Save the camera, the commands and the encoders as a bag.")
     measure: bool = _option(False, "Instead of following a lane, run straights and turns, and save a bag to identify.")
     distance: float = _option(1.0, "With --measure, the metres to roll the robot by hand. 0 skips that.")
@@ -106,10 +106,10 @@ def _kinematics(node: Node, options: DriveOptions, console: Console) -> Kinemati
 
 def _listen(node: Node, senses: Senses, words: deque[str]) -> None:
     """`words` takes a go as nothing, and a stop as its cause."""
-    began = time.monotonic()
+    earlier = set(node.other_publishers(topics.GO))
 
     def on_beat(message: Any) -> None:
-        senses.beat = Beat(message.header.stamp.to_sec(), time.monotonic(), message.data)
+        senses.beat = Beat(message.header.stamp.to_sec(), time.monotonic(), message.is_blocked, message.is_obeying)
 
     def on_frame(message: Any) -> None:
         senses.frame = Frame(message.data, message.header.stamp.to_sec(), time.monotonic())
@@ -119,17 +119,23 @@ def _listen(node: Node, senses: Senses, words: deque[str]) -> None:
         encoder.add(message.header.stamp.to_sec(), math.tau * message.data / (message.resolution or TICKS_PER_TURN))
 
     def on_word(word: str) -> None:
-        if word or time.monotonic() - began > _DEAF:
-            words.append(word)
-            senses.news.set()
+        words.append(word)
+        senses.news.set()
 
-    node.subscribe(topics.GO, lambda message: on_word("" if message.data else "told to stop"))
+    def on_go(message: Any) -> None:
+        """A latching sender repeats its last word to each new listener, however long ago it said that."""
+        sender = message._connection_header
+        is_repeated = sender.get("latching") == "1" and sender.get("callerid") in earlier
+        earlier.discard(sender.get("callerid"))
+        if not (message.data and is_repeated):
+            on_word("" if message.data else "told to stop")
+
+    node.subscribe(topics.GO, on_go)
     # Its release stops too, since one that was pressed before the relay began is unknown to all but the wheels.
     node.subscribe(topics.EMERGENCY_STOP, lambda _: on_word("the emergency stop"))
     node.subscribe(topics.CAMERA, on_frame)
     for topic, encoder in zip(topics.TICKS, senses.encoders):
         node.subscribe(topic, partial(on_tick, encoder))
-    time.sleep(_DEAF)  # and so nothing says that it is ready while it would not listen
     node.subscribe(topics.BEAT, on_beat)
 
 
@@ -138,15 +144,15 @@ def _loop(
 ) -> None:
     from .supervisor import Supervisor
 
-    supervisor, was_going = Supervisor(program, senses), False
+    supervisor, last_going, is_loud = Supervisor(program, senses), -math.inf, False
     words: deque[str] = deque()
-    # Only zeros go straight to the wheels, for when it is the relay that died.
+    # Only zeros go straight to the wheels, since the relay may have died unnoticed.
     request, wheels = node.publisher(topics.REQUEST), node.publisher(topics.WHEELS)
     _listen(node, senses, words)
 
     def send(duties: tuple[float, float]) -> None:
         request(max(senses.beat.stamp, 0), vel_left=duties[0], vel_right=duties[1])
-        if senses.relay_trouble(time.monotonic()):
+        if duties == STOP:
             wheels(time.time())
 
     try:
@@ -159,15 +165,16 @@ def _loop(
             while words:
                 supervisor.stop(word) if (word := words.popleft()) else supervisor.go(time.monotonic())
             duties = supervisor.duties(time.monotonic())
-            if supervisor.is_going or was_going:  # at rest it is silent, so that a joystick works
+            if supervisor.is_going or is_loud:
                 send(duties)
-            was_going = supervisor.is_going
+            # After a stop it repeats its zeros, and then falls silent, so that a joystick works.
+            last_going = time.monotonic() if supervisor.is_going else last_going
+            is_loud = time.monotonic() - last_going < INSISTING
             logbook.add(supervisor, duties, *program.used(), time.monotonic())
             console.say(supervisor.status)
     finally:
-        if supervisor.is_going or was_going:
+        if supervisor.is_going or is_loud:
             send(STOP)
-            wheels(time.time())
     console.say(f"Ended: {node.ending}." if node.ending else "Ended.")
 
 

@@ -12,13 +12,18 @@ from .errors import UserError
 LOCK_NAME = ".lock"
 
 
+def check_new(out: str | os.PathLike[str] | None) -> None:
+    """Before long work, whose folder is made only at its end."""
+    folder = None if out is None else Path(out).expanduser()
+    if folder and folder.exists() and (not folder.is_dir() or any(map(_is_work, folder.iterdir()))):
+        raise UserError(f"{folder} already exists and is never overwritten; choose another --out")
+
+
 def new_folder(out: str | os.PathLike[str] | None, name: str) -> Path:
     """`out` if it is new or empty; by default a fresh folder under `runs/`."""
     if out is not None:
-        folder = Path(out).expanduser()
-        if folder.exists() and (not folder.is_dir() or any(map(_is_work, folder.iterdir()))):
-            raise UserError(f"{folder} already exists and is never overwritten; choose another --out")
-        folder.mkdir(parents=True, exist_ok=True)
+        check_new(out)
+        (folder := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
         return folder
     stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
     for attempt in itertools.count(1):

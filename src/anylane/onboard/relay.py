@@ -47,7 +47,7 @@ def relay(options: RelayOptions) -> None:
             node.subscribe(topics.EMERGENCY_STOP, on_emergency_stop)
             print(f"Relaying to {node.path(topics.WHEELS.name)}", flush=True)
             while not node.ending:
-                beat(time.time(), data=gate.is_blocked)
+                beat(time.time(), is_blocked=gate.is_blocked, is_obeying=gate.is_obeying(time.monotonic()))
                 with lock:
                     if gate.is_stopping(time.monotonic()):
                         send(STOP)

@@ -18,6 +18,7 @@ class Beat(NamedTuple):
     heard: float = -math.inf
     """By ours."""
     is_blocked: bool = False
+    is_obeying: bool = False
 
 
 class Frame(NamedTuple):

@@ -10,6 +10,7 @@ from .programs import Program
 from .senses import Senses
 
 PATIENCE = 1.0  # s of trouble after which only a go starts the robot again
+_ECHO = 0.3  # s for the relay to confirm the first request
 
 
 class Supervisor:
@@ -19,7 +20,7 @@ class Supervisor:
         self._program, self._senses = program, senses
         self.is_going = False
         self.trouble = self.stop_cause = ""
-        self._last_good = -math.inf
+        self._last_good = self._began = -math.inf
 
     @property
     def status(self) -> str:
@@ -32,6 +33,7 @@ class Supervisor:
         """One that comes too early is forgotten, and does not start the robot later."""
         if not self.is_going and not self._find_trouble(now):
             self.is_going, self._last_good, self.stop_cause = self._program.begin(self._senses, now), now, ""
+            self._began = now
 
     def stop(self, cause: str) -> None:
         if self.is_going:
@@ -56,4 +58,6 @@ class Supervisor:
     def _find_trouble(self, now: float) -> str:
         senses = self._senses
         blocked = "the emergency stop holds" * senses.beat.is_blocked
-        return senses.relay_trouble(now) or blocked or self._program.trouble(senses, now)
+        is_unheard = self.is_going and now - self._began > _ECHO and not senses.beat.is_obeying
+        unheard = "commands do not reach the relay in time; check the network, and ROS_IP here" * is_unheard
+        return senses.relay_trouble(now) or blocked or unheard or self._program.trouble(senses, now)

@@ -36,8 +36,8 @@ TICKS = tuple(
 KINEMATICS = "kinematics_node"  # its parameters hold the calibration
 
 GO = Topic("anylane/go", "std_msgs/Bool", "bool data")
-# The relay's beat has the robot's time, and whether the emergency stop holds.
-BEAT = EMERGENCY_STOP._replace(name="anylane/relay")
+# The relay's beat has the robot's time, whether the emergency stop holds, and whether a request is in force.
+BEAT = _stamped("anylane/relay", "anylane/Beat", "bool is_blocked\nbool is_obeying")
 # A request has the stamp of the last beat that its sender heard.
 REQUEST = WHEELS._replace(name="anylane/wheels_cmd")
 # Only in bags: the kinematics of a drive, as JSON

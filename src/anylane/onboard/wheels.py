@@ -9,9 +9,15 @@ from typing import NamedTuple
 from .errors import UserError
 
 TICKS_PER_TURN = 135
-_MODEL_WHEEL_DISTANCE = 0.16  # m; the virtual one, of the robot that drivers train on
 _WINDOW = 0.09  # s; at 30 Hz, three messages. One tick in one message would be 4 cm/s.
-_LIMITS = {"gain": (0.1, 3), "trim": (-0.5, 0.5), "limit": (0.1, 1), "radius": (0.01, 0.1), "baseline": (0.05, 0.3)}
+_LIMITS = {
+    "gain": (0.1, 3),
+    "trim": (-0.5, 0.5),
+    "limit": (0.1, 1),
+    "radius": (0.01, 0.1),
+    "baseline": (0.05, 0.3),
+    "wheel_distance": (0.05, 1.5),
+}
 
 
 class Kinematics(NamedTuple):
@@ -23,6 +29,8 @@ class Kinematics(NamedTuple):
     limit: float = 1.0
     radius: float = 0.0318
     baseline: float = 0.1
+    wheel_distance: float = 0.16
+    """Ours: the virtual one, at which the simulated robot's wheels would be to turn like this robot."""
 
     def checked(self) -> Kinematics:
         for name, value in self._asdict().items():
@@ -39,7 +47,7 @@ class Kinematics(NamedTuple):
 
     def as_modelled(self, left: float, right: float) -> tuple[float, float]:
         """The speeds at which the wheels of the simulated robot would give the same speed and turn rate."""
-        mean, half = (left + right) / 2, (right - left) / 2 * _MODEL_WHEEL_DISTANCE / self.baseline
+        mean, half = (left + right) / 2, (right - left) / 2 * self.wheel_distance / self.baseline
         return mean - half, mean + half
 
 

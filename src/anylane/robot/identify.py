@@ -55,6 +55,10 @@ class Identification:
         return self.folder / "report.html"
 
     @property
+    def drive_words(self) -> str:
+        return " ".join(f"--{name.replace('_', '-')} {value}" for name, value in self.drive_flags.items())
+
+    @property
     def rows(self) -> list[list[str]]:
         return [_row(name, each) for name, each in self.estimates.items()]
 
@@ -93,6 +97,8 @@ def identify(
     flags = {"gain": kinematics.gain, "radius": round(kinematics.radius, 4)}
     if estimates["trim"].is_determined:  # the trim acts on the whole duty, and the imbalance on what passes the band
         flags["trim"] = round(-kinematics.gain * values["trim"] * _USUAL_LOAD / (_USUAL_LOAD + values["dead_band"]), 3)
+    if estimates["wheel_distance"].is_determined:
+        flags["wheel_distance"] = round(values["wheel_distance"], 3)
     errors = speed_error(values, logs), speed_error({}, logs)
     result = Identification(new_folder(out, "identify"), estimates, *errors, flags)
 

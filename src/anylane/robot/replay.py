@@ -4,7 +4,7 @@ import heapq
 import itertools
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from anylane.common.resize import area_resize
 from anylane.common.spreadsheet import csv_text
 from anylane.datasets.recordings import read_timed, recordings
 from anylane.driver.file import DriverFile
-from anylane.onboard.folders import new_folder
+from anylane.onboard.folders import check_new, new_folder
 from anylane.randomization.settings import overlay_text
 from anylane.reports.drive import FILM_SIZE, camera_of, estimate_lanes, straight_lane
 from anylane.reports.media import encode_video
@@ -77,7 +77,9 @@ def replay(
     (file := DriverFile(run)).check_for_robot()
     if rate is not None and not 1 <= rate <= 240:
         raise UserError(f"the rate must be from 1 to 240 frames a second, not {rate}")
-    shots = _shots(Path(source).expanduser(), rate)
+    check_new(out)
+    damaged: list[int] = []
+    shots = _shots(Path(source).expanduser(), rate, damaged)
     first, camera = (
         list(itertools.islice(shots, _CHUNK)),
         camera_of(read_calibration(calibration) if calibration else None),
@@ -87,6 +89,8 @@ def replay(
         shown = bars.track(itertools.chain(first, shots), description="Replaying")
         video = encode_video(watcher.watch(shown), _video_rate(first))
         result, match = _judge(watcher, new_folder(out, "replay"))
+    if damaged:
+        result = replace(result, finding=f"{result.finding} {len(damaged):,} damaged frame(s) were left out.")
     write_atomically(result.folder / "replay.mp4", video)
     write_atomically(result.folder / "frames.csv", csv_text(result.frames[0], map(dict.values, result.frames)))
     worst = [(result.frames[place], picture) for _, place, picture in sorted(watcher.worst, reverse=True)]
@@ -96,13 +100,15 @@ def replay(
     return result
 
 
-def _shots(source: Path, rate: float | None) -> Iterator[_Shot]:
+def _shots(source: Path, rate: float | None, damaged: list[int]) -> Iterator[_Shot]:
     pictures = itertools.count()
     for file in recordings(source):
         name, start = file.relative_to(source).as_posix() if source.is_dir() else file.name, None
         for number, (time, frame) in enumerate(read_timed(file)):
             start = time if start is None else start
-            if time is None or start is None:
+            if frame is None:
+                damaged.append(number)
+            elif time is None or start is None:
                 yield _Shot(name, number, rate and next(pictures) / rate, frame)
             else:
                 yield _Shot(name, number, time - start, frame)

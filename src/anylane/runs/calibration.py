@@ -52,6 +52,8 @@ def read_calibration(path: str | os.PathLike[str]) -> dict[str, float]:
     if pose_file:
         content = read_yaml(pose_file)
         with within(pose_file):
+            if isinstance(content, dict) and "version" in content:
+                raise UserError(f"its newer format cannot be read; for the lens alone, give a copy of the {_LENS} file")
             homography = _Pose.model_validate(match_keys(content, _Pose.model_fields)).homography
             values |= _checked(_fit_pose(np.reshape(homography, (3, 3)), _numbers(lens, "projection_matrix", 12)))
     return values
