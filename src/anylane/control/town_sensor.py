@@ -11,7 +11,7 @@ from anylane.randomization.streams import random_uniform, stream
 from anylane.worlds.base import World
 from anylane.worlds.town.actors import seen_from
 from anylane.worlds.town.columns import FIRST_POINT, STATE, STATIONS
-from anylane.worlds.town.estimate import MEANS, POINTS, SCALES, SIZE, closeness
+from anylane.worlds.town.estimate import MEANS, POINTS, SCALES, SIZE, closeness, from_station
 from anylane.worlds.town.settings import BEHIND, VIEW_RANGE
 from anylane.worlds.town.world import TownWorld
 
@@ -70,9 +70,10 @@ def _measure(ego: Record, box: Record, seen: Array) -> None:
 @inlined
 def _meet(forward: float, right: float, seen: Array) -> None:
     for at in range(0, POINTS, 2):
-        before, after, ahead, aside = max(at - 2, 0), min(at + 2, POINTS - 2), forward - seen[at], right - seen[at + 1]
-        side = POINTS + at + ((seen[after] - seen[before]) * aside > (seen[after + 1] - seen[before + 1]) * ahead)
-        seen[side] = min(seen[side], ahead * ahead + aside * aside)
+        before, after = max(at - 2, 0), min(at + 2, POINTS - 2)
+        way = seen[after] - seen[before], seen[after + 1] - seen[before + 1]
+        is_right, square = from_station(forward - seen[at], right - seen[at + 1], way[0], way[1])
+        seen[POINTS + at + is_right] = min(seen[POINTS + at + is_right], square)
 
 
 @kernel

@@ -66,9 +66,8 @@ class TownEncoder(Encoder):
     def _traffic(self, crops: Tensor, stations: Tensor) -> Tensor:
         is_solid = (crops[..., 1] > _LEAST_GREEN) & (crops[..., 2] < _MOST_BLUE)
         padded = torch.cat([stations[:, :1], stations, stations[:, -1:]], dim=1)
-        ahead, aside = (padded[:, 2:] - padded[:, :-2])[..., None].unbind(2)
-        forward, right = (self.places - stations[..., None]).unbind(2)
-        squares = torch.where(is_solid.flatten(1)[:, None], forward * forward + right * right, _NOTHING)
-        is_right = ahead * right > aside * forward
+        way = (padded[:, 2:] - padded[:, :-2])[..., None].unbind(2)
+        is_right, squares = estimate.from_station(*(self.places - stations[..., None]).unbind(2), *way)
+        squares = torch.where(is_solid.flatten(1)[:, None], squares, _NOTHING)
         sides = [torch.where(side, squares, _NOTHING).amin(dim=2) for side in (~is_right, is_right)]
         return estimate.closeness(torch.stack(sides, dim=2).flatten(1).sqrt())

@@ -12,12 +12,24 @@ from anylane.worlds.town.columns import FIRST_POINT, LABELS, SAFE_SPEED, SPEED, 
 
 POINTS = 2 * len(STATIONS)
 SIZE = 2 * POINTS + STATE
+_ALONG = 2.5
 
 # Rough means and deviations of all the labels. Estimates are handed over in these units.
 MEANS, SCALES = np.zeros(LABELS, np.float32), np.zeros(LABELS, np.float32)
 MEANS[[SPEED, SAFE_SPEED]], MEANS[FIRST_POINT::2] = 6.5, STATIONS
 SCALES[:FIRST_POINT] = (1.5, 0.4, 1.5, 1, 0.5, 0.2, 0.3, 0.15, 2)
 SCALES[FIRST_POINT:] = np.repeat(0.6 + np.array(STATIONS) / 6, 2)
+
+
+@inlined
+def from_station(forward: Any, right: Any, way_forward: Any, way_right: Any) -> tuple[Any, Any]:
+    """Whether a point is to the right of a station's way, and its squared distance. For numbers and for tensors.
+
+    Distance along the way counts more, or the vehicle ahead would hide one that comes from the side.
+    """
+    along, across = way_forward * forward + way_right * right, way_forward * right - way_right * forward
+    square = (_ALONG**2 * along * along + across * across) / (way_forward * way_forward + way_right * way_right + 1e-6)
+    return across > 0, square
 
 
 @inlined
