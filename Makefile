@@ -7,7 +7,7 @@ SYSTEM_PACKAGES ?= /usr/lib/python3/dist-packages
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench bench-networks official box2d carla cuda ros docs
+.PHONY: train test lint acceptance bench bench-networks official box2d carla cuda ray ros docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -38,6 +38,8 @@ box2d: $(VENV)/.box2d
 carla: $(VENV)/.carla
 
 cuda: $(VENV)/.cuda
+
+ray: $(VENV)/.ray
 
 # ROS 1 is the system's. Only its own packages, and what they need, are linked in, so that nothing else leaks.
 ROS_PACKAGES := catkin catkin_pkg Cryptodome defusedxml genmsg genpy gnupg.py rosbag roscpp rosgraph rosgraph_msgs roslib roslz4 rospkg rospy std_msgs

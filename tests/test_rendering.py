@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import at_the_limits
 import numpy as np
 import pytest
 from helpers import RING_YAML, TILE, hold, on_straight, ring, started
@@ -154,26 +155,8 @@ def test_no_parameter_is_dead(parameter):
     )
 
 
-def drive_at_the_limits():
-    extremes = {parameter.name: {"choice": [*parameter.limits, parameter.nominal]} for parameter in PARAMETERS}
-    world = started(96, randomization=extremes, action="wheels", size=(21, 35))
-    world.robots["x"][:8] += [-1e6, -50, -3, 3, 50, 1e3, 1e6, 1e12]
-    rng = np.random.default_rng(0)
-    for step in range(300):
-        reward, terminated, _ = world.step(world.all, rng.uniform(0, 1, (96, 2)))
-        assert np.isfinite(reward).all()
-        assert np.isfinite(world.labels).all()
-        assert terminated[[0, 1, 4, 5, 6, 7]].all()
-        if step % 50 == 0:
-            for rendering in world.renderings:
-                world.render(world.all, rendering)
-
-
-def test_extreme_parameters_and_poses_read_nothing_outside_an_array(tmp_path):
-    environment = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    command = [sys.executable, "-c", "import test_rendering; test_rendering.drive_at_the_limits()"]
-    result = subprocess.run(command, cwd=Path(__file__).parent, env=environment, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+def test_extreme_parameters_and_poses_give_finite_values_and_an_end():
+    at_the_limits.drive_duckie()
 
 
 def test_asphalt_that_is_no_road_is_segmented_as_off_road(tmp_path):

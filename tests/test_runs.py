@@ -188,3 +188,22 @@ def test_a_parameter_that_a_stored_run_does_not_name_stays_nominal(smoke_run):
 
 def test_a_runs_config_is_a_randomization(smoke_run):
     assert anylane.evaluate(smoke_run, randomization=smoke_run.config_file, episodes=1).randomization == "all"
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_weights_that_turn_non_finite_stop_it_at_its_last_good_checkpoint(smoke_run, tmp_path, monkeypatch, stage):
+    shutil.copy(smoke_run.config_file, tmp_path)
+    run, reports, real_step = Run(tmp_path), [], torch.Tensor.backward
+
+    def backward(loss, *arguments, **options):
+        real_step(loss * torch.nan if reports else loss, *arguments, **options)
+
+    torch.set_num_threads(1)
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.Tensor, "backward", backward)
+        patch.setattr(torch.distributions.Distribution, "_validate_args", False)
+        with pytest.raises(anylane.UserError, match="no longer finite"):
+            train_stage(run, stage, torch.device("cpu"), reports.append, checkpoint_seconds=0)
+    assert len(reports) == len(run.curve(stage)) == 1
+    train_stage(run, stage, torch.device("cpu"), lambda _: None)
+    assert run.weights_file(stage).read_bytes() == smoke_run.weights_file(stage).read_bytes()

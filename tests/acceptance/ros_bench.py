@@ -106,7 +106,9 @@ def _serve(robot, has_camera):
             node.publisher(topics.EMERGENCY_STOP),
             node.publisher(ROLL),
         )
-        node.subscribe(topics.WHEELS, lambda each: os.write(1, f"{[time.monotonic(), each.vel_left, each.vel_right]}\n".encode()))
+        node.subscribe(
+            topics.WHEELS, lambda each: os.write(1, f"{[time.monotonic(), each.vel_left, each.vel_right]}\n".encode())
+        )
         if has_camera:
             node.set_parameters(topics.KINEMATICS, {"gain": 0.8, "trim": 0.1, "k": 27.0})
             threading.Thread(target=film, args=[node.publisher(topics.CAMERA)], daemon=True).start()

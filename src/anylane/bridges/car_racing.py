@@ -7,7 +7,7 @@ import numpy as np
 
 from anylane.bridges import car_racing_process as process
 from anylane.common.compiled import Array, Record
-from anylane.common.errors import UserError
+from anylane.common.errors import UserError, how_to_install
 from anylane.common.resize import area_resize
 from anylane.common.workers import Worker
 from anylane.randomization.settings import Layers, Randomization
@@ -16,7 +16,7 @@ from anylane.worlds.racing.parameters import GYMNASIUM, PARAMETERS
 from anylane.worlds.racing.track import TOUCHED
 from anylane.worlds.racing.world import RacingWorld
 
-NOT_INSTALLED = "needs Gymnasium's CarRacing, which is not installed; run `make box2d`, or pip install 'anylane[box2d]'"
+NOT_INSTALLED = f"needs Gymnasium's CarRacing, which is not installed; {how_to_install('box2d')}"
 _COLOURS = [parameter.name for parameter in PARAMETERS if GYMNASIUM in parameter.schemes]
 _BRIGHTEST = 249  # a tile's tint on top of this is the most that pygame takes
 _SCENES_ON_TRACK = 16

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from numpy.typing import NDArray
 
-from anylane.common.errors import UserError, match_name
+from anylane.common.errors import UserError, how_to_install, match_name
 
 if TYPE_CHECKING:
     from anylane.common.gpu import Gpu
@@ -34,7 +34,7 @@ def open_gpu(state: Iterable[NDArray[Any]]) -> "Gpu":
     """For worlds."""
     choose_device("cuda")
     if not has_cuda_compiler():
-        raise UserError("the worlds need numba-cuda to run on a GPU; install it with `make cuda`")
+        raise UserError(f"the worlds need numba-cuda to run on a GPU; {how_to_install('cuda')}")
     from anylane.common.gpu import Gpu
 
     return Gpu(state)

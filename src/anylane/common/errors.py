@@ -36,6 +36,10 @@ def match_keys(mapping: object, known: Iterable[str], kind: str = "key") -> dict
     return matched
 
 
+def how_to_install(extra: str) -> str:
+    return f"run `make {extra}` in a clone of anylane, or `pip install 'anylane[{extra}]'` where it is installed"
+
+
 def check_range(name: str, value: object, low: int, high: int) -> None:
     """Refuse anything but a whole number from `low` to `high`."""
     if not hasattr(value, "__index__") or not low <= value.__index__() <= high:

@@ -13,7 +13,7 @@ import yaml
 from filelock import FileLock, Timeout
 
 from anylane.common.errors import UserError, within
-from anylane.onboard.folders import LOCK_NAME
+from anylane.onboard.folders import LOCK_NAME, user_path
 
 MAX_YAML_BYTES = 2**20
 _MOST_DEPTH, _MOST_VALUES = 32, 500_000
@@ -101,12 +101,17 @@ def read_limited(path: Path, most_bytes: int = MAX_YAML_BYTES) -> bytes:
     return content
 
 
+def looks_like_path(path: Path) -> bool:
+    """Rather than like the name of something that is built in."""
+    return bool(path.suffix) or len(path.parts) > 1
+
+
 def beside(folder: Path, written: object) -> str | Path:
     """What a file in `folder` means by a value that is either a name or another file's path."""
     if isinstance(written, Path):
         return written
-    path = Path(str(written).strip()).expanduser()
-    return folder / path if path.suffix or len(path.parts) > 1 else str(written)
+    path = user_path(str(written).strip())
+    return folder / path if looks_like_path(path) else str(written)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -118,10 +123,19 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """The same for content that is too large to copy: the file to write, which then becomes `path`."""
-    yield (partial := path.with_name(f".{path.name}.partial"))
-    with partial.open("r+b") as file:
-        os.fsync(file.fileno())
-    partial.replace(path)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)  # in a stranger's folder it may be a link to any file
+    try:
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # as of a full disk
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextmanager

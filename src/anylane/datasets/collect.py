@@ -12,14 +12,15 @@ import numpy as np
 
 from anylane.bridges import Simulator, match_simulator
 from anylane.bridges.duckietown import THESIS_MAPS, check_official
+from anylane.common.capacity import check_disk
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import locked
 from anylane.common.progress import progress_bars
 from anylane.common.workers import Workers, job_count
 from anylane.datasets.frame_shape import check_camera_shape
 from anylane.datasets.scenes import OTHER_MAPS, RENDERINGS, Shape, Stream, validation_stream
-from anylane.datasets.stored import HEADER_NAME, Dataset, Header, Split
-from anylane.onboard.folders import new_folder
+from anylane.datasets.stored import HEADER_NAME, SHARD_PIXELS, Dataset, Header, Split
+from anylane.onboard.folders import new_folder, user_path
 from anylane.randomization.settings import Layers, Randomization
 from anylane.randomization.streams import derive_seed
 from anylane.worlds import find_world
@@ -29,7 +30,6 @@ from anylane.worlds.duckie.parameters import PARAMETERS
 
 Maps = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
-_SHARD_PIXELS = 256 * 120 * 160
 _MOST_IN_SHARD, _MOST_IN_OFFICIAL_SHARD = 256, 32  # so that a kill loses seconds
 
 
@@ -55,7 +55,7 @@ def collect(
     """
     if resume and out is None:
         raise UserError("--resume needs --out, the folder of the dataset to finish")
-    is_begun = out is not None and (Path(out).expanduser() / HEADER_NAME).exists()
+    is_begun = out is not None and (user_path(out) / HEADER_NAME).exists()
     if is_begun and not resume:
         raise UserError(f"{out} already holds a dataset, which is never overwritten; add --resume or change --out")
     given = {
@@ -76,7 +76,8 @@ def collect(
             raise UserError(f"cannot resume with another {', '.join(different)}; leave the settings out")
     else:
         header = _new_header(given)
-        dataset = Dataset.begin(new_folder(out, "dataset"), header)
+        with locked(folder := new_folder(out, "dataset")):
+            dataset = Dataset.begin(new_folder(folder, "dataset"), header)  # unless another process just began one
 
     # A job in the official simulator is several processes already.
     threads = ThreadPoolExecutor(1 if dataset.header.on == "official" else jobs)
@@ -84,8 +85,11 @@ def collect(
         if progress:
             bars.console.out(f"If stopped, continue with --resume --out {dataset.folder}", highlight=False)
         calls = [threads.submit(workers.call, _fill, dataset.folder.absolute(), *shard) for shard in dataset.missing()]
-        for call in bars.track(as_completed(calls), len(calls), description="Collecting"):
-            call.result()
+        for number, call in enumerate(bars.track(as_completed(calls), len(calls), description="Collecting")):
+            shard_bytes = call.result()
+            if number == 0:  # only a shard tells how well these scenes compress
+                left = sum(not each.done() for each in calls)
+                check_disk(dataset.folder, left * shard_bytes, "the dataset", "make room and add --resume")
     return dataset
 
 
@@ -100,7 +104,7 @@ def _new_header(given: dict[str, Any]) -> Header:
         "validation_scenes": max(given.get("scenes", 20_000) // 10, 1),
         "maps": THESIS_MAPS if is_official else (),
         "validation_maps": OTHER_MAPS if is_official else (),
-        "shard_scenes": max(min(_SHARD_PIXELS // (size[0] * size[1]), most), 1),
+        "shard_scenes": max(min(SHARD_PIXELS // (size[0] * size[1]), most), 1),
         "randomization": _ranges("visual").written(),
     }
     with within("settings"):
@@ -125,7 +129,8 @@ def _names(maps: Maps) -> list[str]:
     return list(dict.fromkeys(installed.get(path, str(path.absolute())) for path in paths))
 
 
-def _fill(folder: Path, split: Split, number: int) -> None:
+def _fill(folder: Path, split: Split, number: int) -> int:
+    """Returns the size of the shard's file."""
     dataset, stream = _open(folder, split)
     batch, world = stream.batch(number, RENDERINGS), stream.survey.world
     truth = world.truth()
@@ -138,6 +143,7 @@ def _fill(folder: Path, split: Split, number: int) -> None:
         arrays["parameters"] = world.sampler.records.view(np.ndarray)
     count = dataset.header.shard_sizes(split)[number]
     dataset.write(split, number, {name: array[:count] for name, array in arrays.items()})
+    return dataset.shard_file(split, number).stat().st_size
 
 
 @cache  # a worker serves one dataset

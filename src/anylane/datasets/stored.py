@@ -12,17 +12,21 @@ from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 import yaml
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from anylane.bridges import Simulator
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.common.files import read_yaml, write_atomically
 from anylane.common.models import Model, readable_version
-from anylane.datasets.scenes import Batch, Shape
+from anylane.datasets.scenes import RENDERINGS, Batch, Shape
+from anylane.onboard.folders import user_path
+from anylane.worlds.wheeled.columns import LABELS
 
 FORMAT_VERSION = 1
 HEADER_NAME = "dataset.yaml"
+SHARD_PIXELS = 256 * 120 * 160  # at most, in each rendering
+_MOST_SHARDS = 10**6
 Split = Literal["train", "validation"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 
@@ -34,7 +38,7 @@ class Header(Model):
     world: str
     on: Simulator
     seed: int = Field(ge=0, lt=2**63)
-    size: tuple[int, int]
+    size: tuple[PositiveInt, PositiveInt]
     scenes: int = Field(ge=1, le=10**8)
     validation_scenes: int = Field(ge=1, le=10**8)
     maps: list[str]
@@ -43,6 +47,14 @@ class Header(Model):
     shard_scenes: PositiveInt
     randomization: dict[str, Any]
 
+    @model_validator(mode="after")
+    def _is_within_limits(self) -> "Header":
+        if self.shard_scenes * math.prod(self.size) > SHARD_PIXELS:
+            raise ValueError(f"a shard has more than the limit of {SHARD_PIXELS:,} pixels")
+        if self.scenes + self.validation_scenes > _MOST_SHARDS * self.shard_scenes:
+            raise ValueError(f"it has more than the limit of {_MOST_SHARDS:,} shards")
+        return self
+
     def shard_sizes(self, split: Split) -> list[int]:
         count = self.scenes if split == "train" else self.validation_scenes
         return [min(self.shard_scenes, count - first) for first in range(0, count, self.shard_scenes)]
@@ -50,7 +62,7 @@ class Header(Model):
 
 class Dataset(os.PathLike[str]):
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = user_path(folder)
         if not (file := self.folder / HEADER_NAME).is_file():
             raise UserError(f"{self.folder} is not a dataset: it has no {HEADER_NAME}; make one with `anylane collect`")
         content = read_yaml(file)
@@ -81,9 +93,18 @@ class Dataset(os.PathLike[str]):
         file = self.shard_file(split, number)
         try:
             with file.open("rb") as content, np.load(content) as shard:
-                return {name: shard[name] for name in names or shard}
-        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError):
-            raise UserError(f"{file} is damaged; delete it, and run `anylane collect --resume`") from None
+                # Three renderings and the rest, so that a small file cannot unpack into all of the memory
+                if sum(each.file_size for each in shard.zip.infolist()) <= 10 * SHARD_PIXELS:
+                    arrays = {name: shard[name] for name in names or shard}
+                    if self._fits(arrays, self.header.shard_sizes(split)[number]):
+                        return arrays
+        except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, EOFError, MemoryError):
+            pass
+        raise UserError(f"{file} is damaged; delete it, and run `anylane collect --resume`")
+
+    def _fits(self, arrays: Mapping[str, Array], count: int) -> bool:
+        shapes = dict.fromkeys(RENDERINGS, (*self.header.size, 3)) | {"labels": (LABELS,)}
+        return all(each.shape == (count, *shapes.get(name, each.shape[1:])) for name, each in arrays.items())
 
     def write(self, split: Split, number: int, arrays: Mapping[str, Array]) -> None:
         content = io.BytesIO()

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from anylane.common.capacity import check_replay
 from anylane.common.compiled import Array
-from anylane.common.memory import check_replay
 
 # What came after a row's observation. A time-out's last observation has a row without an action.
 _WENT_ON, _FAILED, _NOTHING = range(3)

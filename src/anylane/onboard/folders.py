@@ -12,9 +12,16 @@ from .errors import UserError
 LOCK_NAME = ".lock"
 
 
+def user_path(written: str | os.PathLike[str]) -> Path:
+    """With `~` as the home folder. Pathlib's own way fails on a name that merely begins with it."""
+    if "\0" in str(written):
+        raise UserError(f"{written!r} is no file's name")
+    return Path(os.path.expanduser(written))  # noqa: PTH111
+
+
 def check_new(out: str | os.PathLike[str] | None) -> None:
     """Before long work, whose folder is made only at its end."""
-    folder = None if out is None else Path(out).expanduser()
+    folder = None if out is None else user_path(out)
     if folder and folder.exists() and (not folder.is_dir() or any(map(_is_work, folder.iterdir()))):
         raise UserError(f"{folder} already exists and is never overwritten; choose another --out")
 
@@ -23,7 +30,7 @@ def new_folder(out: str | os.PathLike[str] | None, name: str) -> Path:
     """`out` if it is new or empty; by default a fresh folder under `runs/`."""
     if out is not None:
         check_new(out)
-        (folder := Path(out).expanduser()).mkdir(parents=True, exist_ok=True)
+        (folder := user_path(out)).mkdir(parents=True, exist_ok=True)
         return folder
     stem = f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
     for attempt in itertools.count(1):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import onnxruntime
 
 from .errors import UserError
+from .folders import user_path
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,7 +21,7 @@ FILE_NAME = "driver.onnx"
 
 class Model:
     def __init__(self, run_or_file: str | os.PathLike[str]) -> None:
-        path = Path(run_or_file).expanduser()
+        path = user_path(run_or_file)
         self.path = path / FILE_NAME if path.is_dir() else path
         if not self.path.is_file():
             is_unfinished = (path / "config.yaml").exists()

@@ -3,14 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 import yaml
 from pydantic import Field, TypeAdapter
 
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import parse_yaml, read_yaml
+from anylane.common.files import looks_like_path, parse_yaml, read_yaml
+from anylane.onboard.folders import user_path
 from anylane.randomization.distributions import Distribution, choice
 from anylane.randomization.multipliers import as_ranges, is_multipliers, read_json
 from anylane.randomization.parameters import Parameter
@@ -178,7 +178,7 @@ def _load(layer: object, schemes: Sequence[str]) -> tuple[object, object]:
         return "randomization", layer
     if not isinstance(layer, str | os.PathLike):
         raise UserError(f"a randomization is a group name, a file, NAME=VALUE or a mapping, not {layer!r}")
-    path = Path(layer).expanduser()
+    path = user_path(layer)
     if isinstance(layer, str) and not os.path.isfile(path):  # noqa: PTH113 (pathlib raises on a long flag)
         name, is_flag, value = layer.partition("=")
         if is_flag:
@@ -186,7 +186,7 @@ def _load(layer: object, schemes: Sequence[str]) -> tuple[object, object]:
                 return "randomization", {name: parse_yaml(value)}
         if "," in layer and not path.suffix:
             raise UserError(f"{layer!r} names several things; repeat --randomization, or pass a list in Python")
-        if not path.suffix and len(path.parts) <= 1:
+        if not looks_like_path(path):
             with within("neither a file nor a group"):
                 match_name(layer, [*GROUP_WORDS, *schemes], "randomization")
     content = read_json(path) if path.suffix.lower() == ".json" else read_yaml(path)

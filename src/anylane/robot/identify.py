@@ -11,7 +11,7 @@ import numpy as np
 
 from anylane.common.errors import UserError
 from anylane.common.files import write_atomically
-from anylane.onboard.folders import new_folder
+from anylane.onboard.folders import new_folder, user_path
 from anylane.onboard.wheels import Kinematics
 from anylane.randomization.distributions import Distribution, choice, normal, uniform
 from anylane.randomization.settings import overlay_text
@@ -83,7 +83,7 @@ def identify(
     out: str | os.PathLike[str] | None = None,
 ) -> Identification:
     """`bags` are of one robot. `gain` is what `drive` will apply: by default what it did when recording, or else 1."""
-    files = [Path(each).expanduser() for each in ([bags] if isinstance(bags, str | os.PathLike) else bags)]
+    files = [user_path(each) for each in ([bags] if isinstance(bags, str | os.PathLike) else bags)]
     if not files:
         raise UserError("name at least one bag")
     logs = [read_log(file) for file in dict.fromkeys(files)]

@@ -18,7 +18,7 @@ from anylane.common.resize import area_resize
 from anylane.common.spreadsheet import csv_text
 from anylane.datasets.recordings import read_timed, recordings
 from anylane.driver.file import DriverFile
-from anylane.onboard.folders import check_new, new_folder
+from anylane.onboard.folders import check_new, new_folder, user_path
 from anylane.randomization.settings import overlay_text
 from anylane.reports.drive import FILM_SIZE, camera_of, estimate_lanes, straight_lane
 from anylane.reports.media import encode_video
@@ -79,7 +79,7 @@ def replay(
         raise UserError(f"the rate must be from 1 to 240 frames a second, not {rate}")
     check_new(out)
     damaged: list[int] = []
-    shots = _shots(Path(source).expanduser(), rate, damaged)
+    shots = _shots(user_path(source), rate, damaged)
     first, camera = (
         list(itertools.islice(shots, _CHUNK)),
         camera_of(read_calibration(calibration) if calibration else None),

@@ -12,6 +12,7 @@ from scipy.spatial.transform import Rotation
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, match_keys, within
 from anylane.common.files import read_yaml
+from anylane.onboard.folders import user_path
 from anylane.randomization.distributions import normal
 from anylane.worlds.duckie.parameters import CAMERA
 
@@ -44,7 +45,7 @@ class _Pose(BaseModel):
 
 def read_calibration(path: str | os.PathLike[str]) -> dict[str, float]:
     """Values of our camera's parameters. Without an extrinsic file, only those of the lens."""
-    lens_file, pose_file = _find(Path(path).expanduser())
+    lens_file, pose_file = _find(user_path(path))
     content = read_yaml(lens_file)
     with within(lens_file):
         lens = _Lens.model_validate(_folded(match_keys(content, [*_Lens.model_fields, *_UNREAD])))

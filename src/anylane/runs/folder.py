@@ -12,6 +12,7 @@ import yaml
 
 from anylane.common.errors import UserError, within
 from anylane.common.files import read_yaml, replacing, write_atomically
+from anylane.onboard.folders import user_path
 from anylane.onboard.model import FILE_NAME
 from anylane.runs.recipes import Recipe
 
@@ -25,7 +26,7 @@ Curve = list[dict[str, float]]
 
 class Run(os.PathLike[str]):
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = user_path(folder)
         self.config_file = self.folder / "config.yaml"
         self.driver_file = self.folder / FILE_NAME
         self.metrics_file = self.folder / "metrics.json"

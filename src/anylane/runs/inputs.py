@@ -9,6 +9,7 @@ from anylane.common.errors import UserError
 from anylane.common.files import digest
 from anylane.datasets.recordings import read_frames, recordings
 from anylane.datasets.stored import HEADER_NAME, Dataset
+from anylane.onboard.folders import user_path
 from anylane.perception.methods import METHODS
 from anylane.randomization.settings import Randomization
 from anylane.runs.recipes import Recipe
@@ -20,7 +21,7 @@ class Inputs(NamedTuple):
 
     @classmethod
     def of(cls, real: str | os.PathLike[str] | None, dataset: str | os.PathLike[str] | None) -> "Inputs":
-        return cls(*(None if each is None else Path(each).expanduser().absolute() for each in (real, dataset)))
+        return cls(*(None if each is None else user_path(each).absolute() for each in (real, dataset)))
 
     def check_readable(self) -> None:
         """Name a damaged file before a run is begun, which could not be resumed without it."""

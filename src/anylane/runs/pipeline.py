@@ -1,6 +1,5 @@
 """`anylane.train`: learn to see and to steer side by side, then export, evaluate and report."""
 
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -13,17 +12,16 @@ from anylane.bridges import Simulator
 from anylane.common.devices import Device, choose_device
 from anylane.common.errors import UserError
 from anylane.common.files import locked
-from anylane.common.memory import check_replay
 from anylane.common.processes import Child
 from anylane.common.progress import progress_bars
 from anylane.control.settings import LearnerName
 from anylane.onboard.folders import new_folder
-from anylane.perception.methods import METHODS
 from anylane.randomization.settings import Layers, beneath
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import SERVER_GRACE, Preset, Recipe
 from anylane.runs.resolve import resolve
+from anylane.runs.room import check_room
 from anylane.worlds import find_world
 
 _STAGE_TITLES = {"perception": "Learning to see", "control": "Learning to steer"}
@@ -79,7 +77,7 @@ def train(
     if not stored:
         resolved = inputs.bound(resolved)
         inputs.check_readable()
-        _check_frames_fit(resolved)
+        check_room(resolved, out)
         _check_town(resolved)
     elif run and (any(inputs) or not run.weights_file("perception").exists()):
         _check_same_inputs(inputs, stored)
@@ -108,13 +106,6 @@ def train(
                 warm_up()
             finish(run, bars)
     return run
-
-
-def _check_frames_fit(recipe: Recipe) -> None:
-    """Before the run is begun, after which its settings could not change."""
-    seen, control = recipe.perception, recipe.control
-    if control.learner == "dqn" and METHODS[seen.method].gives_pixels:
-        check_replay(min(control.replay, 2 * control.steps), math.prod(seen.frame_size) * seen.planes)
 
 
 def _check_town(recipe: Recipe) -> None:

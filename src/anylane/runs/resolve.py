@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import beside, read_yaml
+from anylane.common.files import beside, looks_like_path, read_yaml
 from anylane.control.settings import LearnerName
+from anylane.onboard.folders import user_path
 from anylane.runs.built_in import RECIPES
 from anylane.runs.learner_settings import learner_settings
 from anylane.runs.recipes import PRESETS, STAGES, Recipe
@@ -90,8 +91,8 @@ def _select(fields: Mapping[str, Any], like: Mapping[str, Any]) -> dict[str, Any
 def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dict[str, Any]]:
     if name_or_file is None:
         return None, {}
-    path = Path(name_or_file).expanduser()
-    if not (path.suffix or len(path.parts) > 1 or path.is_file()):
+    path = user_path(name_or_file)
+    if not (looks_like_path(path) or path.is_file()):
         if str(name_or_file) in PRESETS:
             raise UserError(f"{name_or_file} is a preset, not a recipe; write --preset {name_or_file}")
         return None, {"recipe": match_name(name_or_file, RECIPES, "recipe")}

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside
+from anylane.onboard.folders import user_path
 from anylane.runs.built_in import RECIPES
 from anylane.runs.combine import joined
 from anylane.runs.inputs import Inputs
@@ -93,9 +94,7 @@ def make_arm(layers: list[Layer], data: Data, folder: Path, preset: str | None) 
     device = match_name(last.get("device", "auto"), ("auto", "cpu", "cuda"), "device")
     if "function" not in last:
         recipe = _recipe(last.get("recipe"), preset, layers, folder)
-        inputs = Inputs.of(
-            *(folder / Path(str(last[name])).expanduser() if name in last else None for name in Inputs._fields)
-        )
+        inputs = Inputs.of(*(folder / user_path(str(last[name])) if name in last else None for name in Inputs._fields))
         return Arm(recipe.preset, device, inputs.bound(recipe), inputs=inputs)
     with within("options"):
         given = [TypeAdapter(dict[str, Any]).validate_python(layer.get("options", {})) for layer in layers]

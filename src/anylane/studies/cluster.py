@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from anylane.common.errors import UserError
+from anylane.common.errors import UserError, how_to_install
 from anylane.common.files import files_under, write_atomically
 from anylane.common.processes import ChildError
 from anylane.common.workers import MAX_JOBS, Workers, job_count
@@ -27,7 +27,7 @@ class RayEngine:
     def __init__(self, address: str, jobs: int | None) -> None:
         self.slots = MAX_JOBS if jobs is None else job_count(jobs)
         if importlib.util.find_spec("ray") is None:
-            raise UserError("--ray needs Ray, in the cluster's version; run `pip install '.[ray]'` in the project")
+            raise UserError(f"--ray needs Ray, in the cluster's version; {how_to_install('ray')}")
         address = _checked(address.strip())
         import ray
 

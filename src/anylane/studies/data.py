@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from anylane.common.errors import UserError, match_keys, within
+from anylane.onboard.folders import user_path
 
 _MENTION = re.compile(r"\s*\$([^\W\d][\w-]*)(?:/(.*?))?\s*")
 
@@ -24,7 +25,7 @@ class Data:
             if given and not wanted:
                 raise UserError("this study takes no data")
             matched: dict[str, Any] = match_keys(given, wanted, "name")
-            self._paths = {name: _existing(Path(path).expanduser().absolute()) for name, path in matched.items()}
+            self._paths = {name: _existing(user_path(path).absolute()) for name, path in matched.items()}
 
     def why_missing(self, written: Any) -> str | None:
         flags = [f"--data {name}=PATH" for name in names_in(written) if name not in self._paths]

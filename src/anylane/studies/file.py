@@ -8,15 +8,15 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from anylane.bridges import Simulator, match_simulator
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import read_yaml
+from anylane.common.files import looks_like_path, read_yaml
 from anylane.common.models import Model
 from anylane.evaluation.metrics import METRICS
+from anylane.onboard.folders import user_path
 from anylane.randomization.settings import GROUP_WORDS
 from anylane.runs.built_in import RECIPES
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.yaml"))}
 MAX_RUNS = 10_000
-_MAX_VALUES = 100_000
 
 
 def _as_text(value: object) -> object:
@@ -145,8 +145,8 @@ def add_named(named: dict[str, Any], name: str, value: object) -> dict[str, Any]
 
 
 def find_study(name_or_file: str | os.PathLike[str]) -> Path:
-    path = Path(name_or_file).expanduser()
-    if path.suffix or len(path.parts) > 1 or path.is_file():
+    path = user_path(name_or_file)
+    if looks_like_path(path) or path.is_file():
         return path
     return BUNDLED[match_name(name_or_file, BUNDLED, "study")]
 
@@ -154,17 +154,5 @@ def find_study(name_or_file: str | os.PathLike[str]) -> Path:
 def read_study(path: Path) -> StudyFile:
     content = read_yaml(path)
     with within(path):
-        _check_size(content)
         written = match_keys(content, StudyFile.model_fields)
         return StudyFile.model_validate({key: value for key, value in written.items() if value is not None})
-
-
-def _check_size(content: object) -> None:
-    """Aliases can make a small file endless."""
-    waiting, count = [(content, 0)], 0
-    while waiting:
-        value, depth = waiting.pop()
-        if (count := count + 1) > _MAX_VALUES or depth > 20:
-            raise UserError(f"holds more than {_MAX_VALUES} values or 20 levels")
-        if isinstance(value, dict | list):
-            waiting += [(each, depth + 1) for each in (value.values() if isinstance(value, dict) else value)]

@@ -109,6 +109,8 @@ class Store:
         if key in self._kept:
             return self._kept[key]
         unfinished = self._root / job.shelf / f".{key}.partial"
+        if unfinished.resolve() != unfinished:
+            raise UserError(f"{unfinished} leads through a link, and a study writes only in its own folder")
         self._check_inputs(job, unfinished)
         try:
             self._engine.run(job, unfinished)

@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from anylane.common.errors import UserError
+from anylane.common.errors import UserError, within
 from anylane.common.files import locked, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import MAX_JOBS
-from anylane.onboard.folders import new_folder
+from anylane.onboard.folders import new_folder, user_path
 from anylane.runs.recipes import STAGES, Preset
+from anylane.runs.room import check_room
 from anylane.studies.cluster import RayEngine
 from anylane.studies.jobs import Engine, Store
 from anylane.studies.local import LocalEngine
@@ -43,15 +44,20 @@ def study(
     with closing(LocalEngine(jobs) if ray is None else RayEngine(ray, jobs)) as engine:
         if (wanting := [name for name, arm in plan.arms.items() if arm.device == "cuda"]) and not engine.has_gpu:
             raise UserError(f"the arm {wanting[0]!r} has `device: cuda`, and there is no GPU")
-        folder = _open(out, plan.name)
+        folder = _open(out, plan, is_local=ray is None)
         with locked(folder):
             return write_results(folder, plan, _run_trials(plan, folder, engine, progress))
 
 
-def _open(out: str | os.PathLike[str] | None, name: str) -> Path:
-    if out is None or not (mark := Path(out).expanduser() / _MARK).is_file():
-        mark = new_folder(out, f"study-{name}") / _MARK
-        write_atomically(mark, str(FORMAT_VERSION))
+def _open(out: str | os.PathLike[str] | None, plan: Plan, is_local: bool) -> Path:
+    if out is None or not (mark := user_path(out) / _MARK).is_file():
+        for name, arm in plan.arms.items():
+            if arm.recipe and is_local:
+                with within(name):
+                    check_room(arm.recipe, out, len(plan.arms) * len(plan.seeds))
+        mark = new_folder(out, f"study-{plan.name}") / _MARK
+        with locked(mark.parent):
+            write_atomically(mark, str(FORMAT_VERSION))
     if mark.read_bytes() != str(FORMAT_VERSION).encode():
         raise UserError(f"{mark.parent} holds a study of a newer format; upgrade anylane")
     return mark.parent

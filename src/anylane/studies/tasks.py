@@ -75,7 +75,7 @@ def train_function(
         sys.path.insert(0, modules)
         _seed_libraries(seed)
         try:
-            driver = _call(resolve_name(function["name"]), {"out": folder, "preset": preset}, seed=seed, **options)
+            driver = _call(_load(function), {"out": folder, "preset": preset}, seed=seed, **options)
         except FileNotFoundError as error:
             raise UserError(f"{error}; a function gets only the files that its `options` name") from None
         if isinstance(driver, str | os.PathLike | DriverFile):
@@ -87,6 +87,14 @@ def train_function(
             write_atomically(folder / POLICY_SCORES_FILE, json.dumps(scores))
         else:
             raise UserError(f"{function['name']} returned {driver!r:.60}; return a policy, a run or a driver file")
+
+
+def _load(function: UserFunction) -> Callable[..., Any]:
+    """A study file alone must not reach any function of any library, with arguments of its choice."""
+    found = resolve_name(function["name"])
+    if not function["sources"] and "seed" not in inspect.signature(found).parameters:
+        raise UserError(f"{function['name']} is no training function: it has no parameter named seed")
+    return found
 
 
 def _call(function: Callable[..., Any], offered: Mapping[str, Any], /, **arguments: Any) -> Any:

@@ -36,6 +36,7 @@ class WorldEntry:
         options = match_keys(options, sorted(own.union(_SAMPLING, world_class.more_options)), "option")
         sampling = {name: options.pop(name) for name in _SAMPLING & options.keys()}
         world = world_class(num_envs, episode_steps=steps, **options)
+        world.check_observations_fit()
         if sampling:
             world.randomize(world.randomization, **sampling)
         return world

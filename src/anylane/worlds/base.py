@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 
+from anylane.common.capacity import check_fits
 from anylane.common.compiled import Array
 from anylane.common.devices import open_gpu
 from anylane.common.errors import UserError, check_range
@@ -67,6 +68,13 @@ class World(ABC):
         self.sampler = make_sampler(sampler, self.randomization, self.num_envs, target_success)
         self.steps[:] = 0
         self._unbegun = set(range(self.num_envs))
+
+    def check_observations_fit(self) -> None:
+        """Two batches of them, since a caller holds one while the next is drawn."""
+        space = self.observation_space
+        parts = space.values() if isinstance(space, spaces.Dict) else [space]
+        size = sum(each.low.nbytes for each in parts if isinstance(each, spaces.Box))
+        check_fits(2 * self.num_envs * size, f"a batch of {self.num_envs:,} frames", "lower their number or their size")
 
     def use_gpu(self, for_steps: bool) -> None:
         """For drawing. Stepping gains from it only in batches of thousands. Episodes always begin on the CPU."""

@@ -10,7 +10,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNoise
 from torch import nn
 
-from anylane.common.memory import check_replay
+from anylane.common.capacity import check_replay
 from anylane.control.controller import Controller
 from anylane.control.learners.library import LibraryLearner
 

@@ -9,7 +9,7 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import Tensor, nn
 
-from anylane.common.memory import check_fits
+from anylane.common.capacity import check_fits
 from anylane.control.controller import Controller, actor_layers, hidden_layers
 from anylane.control.learners.library import LibraryLearner
 from anylane.control.tasks.base import Task

@@ -8,14 +8,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from anylane.common.errors import UserError, match_name, within
-from anylane.common.files import read_yaml
+from anylane.common.errors import UserError, how_to_install, match_name, within
+from anylane.common.files import looks_like_path, read_yaml
 from anylane.common.models import Model
+from anylane.onboard.folders import user_path
 from anylane.worlds.duckie.map_layers import load_layers
 from anylane.worlds.duckie.maps import EAST, GROUND_KINDS, MAX_SIDE, MAX_THINGS, ROAD_EDGES, Start, Thing, Tile, Town
 from anylane.worlds.duckie.things import KINDS
 
-INSTALL_OFFICIAL = "run `make official`, or `pip install '.[official]'` in a clone of anylane"
+INSTALL_OFFICIAL = how_to_install("official")
 
 _LAYER_FILES = ("main.yaml", "frames.yaml", "tiles.yaml", "tile_maps.yaml")
 _SLOTS = ((0.09, 0.035), (0.035, 0.09), (-0.035, 0.09), (-0.09, 0.035))  # then their negatives
@@ -76,10 +77,10 @@ def installed_maps() -> dict[str, Path]:
 
 
 def find_map(name_or_path: str | os.PathLike[str]) -> Path:
-    path = Path(name_or_path).expanduser()
+    path = user_path(name_or_path)
     if path.name in _LAYER_FILES and path.with_name("tile_maps.yaml").is_file():
         return path.absolute().parent
-    if path.suffix or len(path.parts) > 1 or path.is_file() or (path / "tiles.yaml").is_file():
+    if looks_like_path(path) or path.is_file() or (path / "tiles.yaml").is_file():
         return path
     if not (installed := installed_maps()):
         raise UserError(f"{str(path)!r} is not a file, and Duckietown's maps are not installed; {INSTALL_OFFICIAL}")

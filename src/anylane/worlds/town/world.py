@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
+from anylane.common.capacity import check_fits
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, match_name, within
-from anylane.common.memory import check_fits
 from anylane.randomization.settings import Layers
 from anylane.worlds import TOWN_STEPS
 from anylane.worlds.base import World, check_actions, check_choices, checked_size

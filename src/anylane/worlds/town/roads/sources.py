@@ -11,11 +11,13 @@ from typing import NamedTuple, TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 from anylane.common.compiled import Array, source_digest
-from anylane.common.errors import UserError, check_range, match_name, within
-from anylane.common.files import read_limited, replacing, write_atomically
+from anylane.common.errors import UserError, check_range, how_to_install, match_name, within
+from anylane.common.files import looks_like_path, read_limited, replacing, write_atomically
+from anylane.onboard.folders import user_path
 from anylane.worlds.town.roads.generator import generate
 from anylane.worlds.town.roads.ground import Ground, pack_ground
 from anylane.worlds.town.roads.network import Network
@@ -24,7 +26,7 @@ from anylane.worlds.town.roads.packing import pack_network
 
 TownName: TypeAlias = str | os.PathLike[str]
 
-NO_CARLA = "needs CARLA's client library; run `make carla`, or pip install 'anylane[carla]' (Python 3.12 at most)"
+NO_CARLA = f"needs CARLA's client library, which is for Python 3.12 at most; {how_to_install('carla')}"
 FOLDER_VARIABLE = "ANYLANE_TOWNS"
 _MOST_BYTES, _MOST_KM, _PATIENCE = 2**27, 300, 60
 # MIT-licensed, by the Computer Vision Center of the Universitat Autònoma de Barcelona
@@ -63,12 +65,14 @@ def load_town(town: TownName | None, seed: int = 0) -> Town:
 
 def from_opendrive(name: str, content: bytes) -> Town:
     digest = hashlib.sha256(content).hexdigest()
-    if not (kept := _cache() / f"{digest[:16]}.xodr").exists():
-        _check_readable(content)
-        write_atomically(kept, content)
+    with FileLock(_cache() / f".{digest[:16]}.lock"):  # a study's workers may all meet a town at once
+        if not (kept := _cache() / f"{digest[:16]}.xodr").exists():
+            _check_readable(content)
+            write_atomically(kept, content)
+        network, ground = _packed(kept)
     known = next((each for each, (_, own) in KNOWN.items() if own == digest), None)
     roundabout = np.array(_ROUNDABOUTS.get(known or name, ()), float).reshape(-1, 2)
-    return Town(known or f"{name}@{digest[:16]}", *_packed(kept), roundabout)
+    return Town(known or f"{name}@{digest[:16]}", network, ground, roundabout)
 
 
 @functools.lru_cache(4)
@@ -97,12 +101,12 @@ def _packed(file: Path) -> tuple[Network, Ground]:
 
 def is_name(town: TownName) -> bool:
     """Rather than a file, or one that is in the cache."""
-    return not (Path(town).suffix or len(Path(town).parts) > 1 or _CACHED.fullmatch(str(town)))
+    return not (looks_like_path(Path(town)) or _CACHED.fullmatch(str(town)))
 
 
 def find_opendrive(town: TownName) -> tuple[str, bytes]:
     """A name, and the content."""
-    path = Path(town).expanduser()
+    path = user_path(town)
     if cached := _CACHED.fullmatch(str(town)):
         if not (kept := _cache() / f"{cached[1]}.xodr").exists():
             raise UserError("this town was read from a file that this machine has not seen; preview that file once")
@@ -113,7 +117,7 @@ def find_opendrive(town: TownName) -> tuple[str, bytes]:
     if (kept := _cache() / f"{digest[:16]}.xodr").exists():
         return name, kept.read_bytes()
     folder = os.environ.get(FOLDER_VARIABLE)
-    source = Path(folder, f"{name}.xodr").expanduser() if folder else f"{address}/{name}.xodr"
+    source = user_path(folder) / f"{name}.xodr" if folder else f"{address}/{name}.xodr"
     with within(source):
         content = read_limited(source, _MOST_BYTES) if isinstance(source, Path) else _download(source)
         if hashlib.sha256(content).hexdigest() != digest:
