@@ -19,6 +19,11 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
 def test_the_table_of_parameters_is_current():
     page = runpy.run_path(str(ROOT / "docs" / "make_generated.py"))["parameters_page"]()
     assert (ROOT / "docs" / "parameters.md").read_text(encoding="utf-8") == page, "run `make docs`"
@@ -26,8 +31,9 @@ def test_the_table_of_parameters_is_current():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for file, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+            assert (target := page.parent / file if file else page).exists(), f"{page.name}: {file}"
+            assert not heading or heading in anchors(target), f"{page.name}: {file}#{heading}"
 
 
 def test_the_commands_and_snippets_run(tmp_path, monkeypatch):

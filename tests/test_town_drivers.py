@@ -52,9 +52,11 @@ def test_the_sensor_of_training_measures_traffic_as_the_encoder_does():
         world.step(world.all, world.fair_actions())
     wanted, seen = torch.from_numpy(TownSensor(64, 0)(world, world.all)), world.observe(world.all)
     measured = encoder._traffic(torch.from_numpy(seen["birdeye"]), encoder.in_metres(wanted))
-    traffic = wanted[:, estimate.POINTS : 2 * estimate.POINTS]
-    assert traffic.std() > 0.7
-    assert (measured - traffic).abs().quantile(0.95) < 0.15
+    traffic = wanted[:, estimate.POINTS : -columns.STATE]
+    for own, true, most in zip(measured.chunk(3, dim=1), traffic.chunk(3, dim=1), (0.15, 0.15, 0.15), strict=True):
+        print(true.std(), (own - true).abs().quantile(torch.tensor([0.5, 0.9, 0.95, 0.99])))
+        assert true.std() > 0.2
+        assert (own - true).abs().quantile(0.95) < most
     state = encoder.with_state(measured, torch.from_numpy(seen["state"]))[:, -columns.STATE :]
     torch.testing.assert_close(state, wanted[:, -columns.STATE :])
 

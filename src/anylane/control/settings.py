@@ -95,7 +95,7 @@ class ControlSettings(Model):
     failure: float = Field(0, ge=0)
     """Reward lost in a town for a collision or a lane exit, beyond gym-carla's."""
     caution: float = Field(0, ge=0)
-    """Reward lost in a town for each m/s when a collision is at hand, and less of it up to 2 s before."""
+    """In a town, the weight of a loss on more pedal than the rules of the road allow."""
     cornering: float = Field(0, ge=0)
     """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)
@@ -117,6 +117,14 @@ class ControlSettings(Model):
     def is_discrete(self) -> bool:
         return self.learner in ("ppo-discrete", "dqn")
 
+    @property
+    def is_advised(self) -> bool:
+        return self._takes_advice and self.caution > 0
+
+    @property
+    def _takes_advice(self) -> bool:
+        return self.learner in ("ppo", "a2c") and self.privileged
+
     def updates_per_step(self, envs: int) -> int:
         """For SAC and TD3, after a step of all the environments."""
         return max(round(self.epochs * envs / self.batch), 1)
@@ -131,7 +139,8 @@ class ControlSettings(Model):
             "stack": (self.history == "stack", "the history stack"),
             "levels": (self.is_discrete and family == "wheeled", "discrete learners of lane following"),
             "off_road": (family == "racing", "the racing world"),
-            **dict.fromkeys(("failure", "caution"), (family == "town", "the town world")),
+            "failure": (family == "town", "the town world"),
+            "caution": (family == "town" and self._takes_advice, "the town world, with a privileged ppo or a2c"),
             "centring": (family != "racing", "lane following and the town world"),
             **dict.fromkeys(_OF_LANE_REWARD, (family == "wheeled", "lane following")),
             **dict.fromkeys(_OF_DQN, (self.learner == "dqn", "dqn")),

@@ -1,12 +1,12 @@
 """PPO and A2C, whose critic may know more than their actor."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.type_aliases import PyTorchObs
 from torch import Tensor, nn
 
 from anylane.common.capacity import check_fits
@@ -44,12 +44,20 @@ class _Networks(nn.Module):
 
 
 class _Policy(ActorCriticPolicy):
-    def __init__(self, *arguments: Any, networks: Callable[[], _Networks], **options: Any) -> None:
-        self._make_networks = networks
+    def __init__(self, *arguments: Any, task: Task, **options: Any) -> None:
+        self._task = task
         super().__init__(*arguments, **options)
 
     def _build_mlp_extractor(self) -> None:
-        self.mlp_extractor = self._make_networks()  # type: ignore[assignment]
+        self.mlp_extractor = _Networks(self._task)  # type: ignore[assignment]
+
+    def evaluate_actions(self, obs: PyTorchObs, actions: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        """Caution takes the entropy's place in the library's loss, for which a set deviation has no use."""
+        values, log_chances, entropy = super().evaluate_actions(obs, actions)
+        if self._task.settings.is_advised:
+            assert isinstance(obs, Tensor)
+            entropy = -self._task.imprudence(obs, self.action_dist.mode())
+        return values, log_chances, entropy
 
 
 class OnPolicy(LibraryLearner):
@@ -84,7 +92,8 @@ class OnPolicy(LibraryLearner):
     def _policy(self) -> dict[str, Any]:
         size = 2 * self.rollout * self.task.observations.nbytes  # the library reorders a copy
         check_fits(size, f"a round of {self.round_steps:,} steps", "lower --control.envs or --control.rollout")
-        return {"policy": _Policy, "policy_kwargs": {"networks": lambda: _Networks(self.task)}}
+        caution = self.settings.caution * self.settings.is_advised
+        return {"policy": _Policy, "policy_kwargs": {"task": self.task}, "ent_coef": caution}
 
 
 class Ppo(OnPolicy):

@@ -99,6 +99,10 @@ class Task(BatchVecEnv):
             is_running &= ~step.timed_out
         return Trial(*totals)
 
+    def imprudence(self, observations: torch.Tensor, outputs: torch.Tensor) -> torch.Tensor:
+        """A loss on each row of a controller's outputs, by the truth in privileged observations."""
+        raise NotImplementedError
+
     @abstractmethod
     def end_round(self, share: float) -> dict[str, float]:
         """Figures for the curves, after a round that was this share of the training."""

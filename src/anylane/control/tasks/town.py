@@ -1,34 +1,40 @@
 """Routes of the Town world."""
 
-import numpy as np
+from torch import Tensor
 
 from anylane.common.compiled import Array
 from anylane.control.sensor import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.tasks.scored import ScoredTask
-from anylane.worlds.town import columns, episode
-from anylane.worlds.town.danger import danger_batch
+from anylane.worlds.town import episode
+from anylane.worlds.town.columns import FIRST_POINT, OFFSET, SAFE_SPEED, SPEED
 from anylane.worlds.town.estimate import MEANS, SCALES
 from anylane.worlds.town.world import TownWorld
 
-_TRUTH = slice(columns.STATE, columns.FIRST_POINT)
+_TRUTH = slice(SPEED, FIRST_POINT)
+_SPARE_SPEED, _LEEWAY = 0.8, 0.35  # m/s
+_LEAST_PEDAL = -1.3  # past the limit, so that full braking is worth reaching
 
 
 class TownTask(ScoredTask):
     world: TownWorld
-    truth_size = columns.FIRST_POINT - columns.STATE
+    truth_size = FIRST_POINT - SPEED
 
     def __init__(self, settings: ControlSettings, world: TownWorld, sensor: Sensor, seed: int) -> None:
         super().__init__(settings, world, sensor, seed)
         if settings.style == "tuned":
             self.reward_scale /= world.settings.desired_speed
 
+    def imprudence(self, observations: Tensor, outputs: Tensor) -> Tensor:
+        """By how much the pedal is above that of a driver who keeps the rules of the road with a margin, squared."""
+        first = self.history.feature_size - _TRUTH.start
+        speed, safe = (observations[:, first + at] * SCALES[at] + MEANS[at] for at in (SPEED, SAFE_SPEED))
+        spare = _SPARE_SPEED * (self.world.settings.desired_speed - safe).clamp(max=1)
+        return (outputs[:, 0] - (safe - spare - speed + _LEEWAY).clamp(min=_LEAST_PEDAL)).relu().square()
+
     def _paid(self, earned: Array) -> Array:
-        world, settings, danger = self.world, self.settings, np.zeros(self.num_envs)
-        if settings.caution:
-            danger_batch(world.town.network, world.cars, world.vehicles, world.boxes[:, 0], world.labels, danger)
-        prices = settings.failure * ~world.succeeded() + settings.caution * danger * world.labels[:, columns.SPEED]
-        return earned - prices - settings.centring * abs(world.labels[:, columns.OFFSET])
+        settings, offsets = self.settings, abs(self.world.labels[:, OFFSET])
+        return earned - settings.failure * ~self.world.succeeded() - settings.centring * offsets
 
     def _failed(self, terminated: Array) -> Array:
         return ~self.world.succeeded()
@@ -36,7 +42,7 @@ class TownTask(ScoredTask):
     def _figures(self, failed: Array) -> dict[str, Array]:
         endings, per_thousand = self.world.cars["ending"], 1000 / self.settings.repeat
         return {
-            "speed_m_s": self.world.labels[:, columns.SPEED],
+            "speed_m_s": self.world.labels[:, SPEED],
             "collisions_per_1000_steps": per_thousand * (endings == episode.COLLISION),
             "lane_exits_per_1000_steps": per_thousand * (endings == episode.OFF_LANE),
         }

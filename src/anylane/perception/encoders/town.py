@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, smooth_l1_loss
+from torch.nn.functional import avg_pool2d, conv2d, smooth_l1_loss
 
 from anylane.perception.encoders.base import Encoder, Measures
 from anylane.perception.examples import Examples
@@ -14,16 +14,18 @@ from anylane.worlds.town.settings import BEHIND, VIEW_RANGE
 
 _READ_SHARE = 0.75  # of the rows; the rest are far behind the car
 _LEAST_GREEN, _MOST_BLUE = 150, 110  # of a pixel that a vehicle or a walker half covers
+_AXIS_REACH = 2.0  # m; from the back of a vehicle, it takes in more of its sides than of its back
 _NOTHING = 1e4  # m², for a pixel without one
 
 
 class TownEncoder(Encoder):
-    """A network finds the route. Vehicles have a colour of their own, so their distances from it are measured."""
+    """A network finds the route. Vehicles have a colour of their own, so their distances and slants are measured."""
 
     takes_state = True
     means: Tensor
     scales: Tensor
     places: Tensor
+    slopes: Tensor
 
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
@@ -33,6 +35,8 @@ class TownEncoder(Encoder):
         metres = (torch.arange(side) + 0.5) * VIEW_RANGE / side
         forward, right = torch.meshgrid(VIEW_RANGE - BEHIND - metres, metres - VIEW_RANGE / 2, indexing="ij")
         self.register_buffer("places", torch.stack([forward, right]).flatten(1), persistent=False)
+        scharr = torch.outer(torch.tensor([1.0, 0, -1]), torch.tensor([3.0, 10, 3]) / 16)
+        self.register_buffer("slopes", torch.stack([scharr, -scharr.T])[:, None], persistent=False)
         self.register_buffer("means", torch.from_numpy(estimate.MEANS), persistent=False)
         self.register_buffer("scales", torch.from_numpy(estimate.SCALES), persistent=False)
 
@@ -69,5 +73,22 @@ class TownEncoder(Encoder):
         way = (padded[:, 2:] - padded[:, :-2])[..., None].unbind(2)
         is_right, squares = estimate.from_station(*(self.places - stations[..., None]).unbind(2), *way)
         squares = torch.where(is_solid.flatten(1)[:, None], squares, _NOTHING)
-        sides = [torch.where(side, squares, _NOTHING).amin(dim=2) for side in (~is_right, is_right)]
-        return estimate.closeness(torch.stack(sides, dim=2).flatten(1).sqrt())
+        sides = torch.stack([torch.where(side, squares, _NOTHING) for side in (~is_right, is_right)], dim=2)
+        least, nearest = sides.min(dim=3)
+        closeness = estimate.closeness(least.sqrt())
+        cos, sin = (each.gather(1, nearest.flatten(1)).reshape(nearest.shape) for each in self._axes(crops))
+        weight = torch.where(least < _NOTHING, closeness + 1, 0)
+        slants = (weight * each for each in estimate.slant(cos, sin, *way))
+        return torch.stack([closeness, *slants], dim=1).flatten(1)
+
+    def _axes(self, crops: Tensor) -> tuple[Tensor, ...]:
+        """For each pixel, the cosine and sine of twice the angle along which most green edges near it run."""
+        red, green, blue = crops.float().unbind(3)
+        rising = conv2d((green - torch.maximum(red, blue)).relu()[:, None], self.slopes, padding=1)
+        forward, right = rising.unbind(1)
+        reach = round(_AXIS_REACH * crops.shape[1] / VIEW_RANGE)
+        products = torch.stack([right * right - forward * forward, -2 * forward * right], dim=1)
+        axes = avg_pool2d(products, 2 * reach + 1, stride=1, padding=reach).flatten(2) * estimate.shows_slant(
+            *self.places
+        )
+        return (axes / (axes.square().sum(dim=1, keepdim=True) + 1).sqrt()).unbind(1)

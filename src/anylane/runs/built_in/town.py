@@ -5,25 +5,27 @@ from anylane.runs.built_in.entry import BuiltIn, Changes
 from anylane.worlds.town.parameters import THESIS
 
 _ANY_ROUTE = {"random_forks": 1}  # gym-carla's routes soon settle into a few loops
+_BUSY = {"traffic_density": [1, 2]}  # it is meetings that teach
 
 _TOWN = BuiltIn(
     "Supervised route perception and a PPO controller, under physical randomization",
     world="town",
     settings={
-        "randomization": ["dynamics", _ANY_ROUTE | {"steering_ratio": [0.9, 1.25], "start_offset": [-0.5, 0.5]}],
+        "randomization": ["dynamics", _ANY_ROUTE | {"steering_ratio": [0.9, 1.1], "start_offset": [-0.5, 0.5]}, _BUSY],
         "perception": {"method": "town", "frame_size": (64, 64), "channels": (16, 32, 64), "frames": 1_500_000},
         "control": {
             "history": "stack",
             "actions": 2,
             "repeat": 2,
-            "centring": 0.5,
-            "caution": 1.0,
+            "stack": 2,
+            "centring": 0.2,
+            "caution": 4.0,
             "failure": 600,
-            "steps": 9_000_000,
+            "steps": 4_200_000,
             "episode_steps": 1000,
             "staggered": True,
             "envs": 512,
-            "rollout": 32,
+            "rollout": 16,
             "batch": 2048,
             "width": 96,
             "optimizer": "soap",
