@@ -10,9 +10,10 @@ from PIL import Image, ImageDraw
 import anylane
 from anylane.common.resize import area_resize
 from anylane.randomization.streams import episode_keys
+from anylane.worlds.outlines import add_quad
 from anylane.worlds.racing import columns, track
 from anylane.worlds.racing.parameters import PARAMETERS
-from anylane.worlds.racing.render.canvas import View, add_quad
+from anylane.worlds.racing.render.canvas import View
 from anylane.worlds.racing.world import RacingWorld
 
 ID = "anylane/Racing-v0"

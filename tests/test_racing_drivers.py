@@ -52,7 +52,7 @@ def test_a_racer_is_stressed_in_its_own_world_and_refused_in_others(racer, tmp_p
         (lambda: anylane.evaluate(racer, world="duckie"), "cannot drive in duckie"),
         (lambda: anylane.evaluate(racer, map="loop_empty"), "its own tracks"),
         (lambda: anylane.compare([racer]), "lane following"),
-        (lambda: anylane.linearize(racer), "cannot race"),
+        (lambda: anylane.linearize(racer), "cannot drive in the racing world"),
     ]:
         with pytest.raises(anylane.UserError, match=message):
             call()
@@ -69,7 +69,7 @@ def test_a_racer_is_stressed_in_its_own_world_and_refused_in_others(racer, tmp_p
         ("racing-dqn", {"control": {"learner": "ppo"}}, "learner must be dqn"),
         ("racing-dqn", {"control": {"steps": 1000}}, "would learn nothing"),
         ("racing-dqn", {"perception": {"frames": 1000}}, "no effect"),
-        ("duckie", {"control": {"repeat": 2}}, "for the racing world"),
+        ("duckie", {"control": {"repeat": 2}}, "for the racing and town worlds"),
         ("duckie", {"control": {"off_road": 2}}, "the racing world"),
     ],
 )

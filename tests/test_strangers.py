@@ -58,12 +58,12 @@ def test_links_in_a_study_lead_no_write_outside_it(tmp_path):
         (tmp_path / name).mkdir()
     (tmp_path / "out" / ".study").write_text("1")
     (tmp_path / "out" / "runs").symlink_to(tmp_path / "outside")
-    result = anylane.study(write_study(tmp_path, seeds=1), out=tmp_path / "out")
+    result = anylane.study(write_study(tmp_path, seeds=1, arms={"a": None}), out=tmp_path / "out")
     assert "through a link" in str(result.failures[0])
     assert not list((tmp_path / "outside").iterdir())
 
 
 def test_a_study_file_alone_cannot_call_a_library(tmp_path):
     base = {"function": "subprocess:run", "options": {"args": ["mkdir", "sprung"]}}
-    result = anylane.study(write_study(tmp_path, seeds=1, base=base), out=tmp_path / "out")
+    result = anylane.study(write_study(tmp_path, seeds=1, arms={"a": None}, base=base), out=tmp_path / "out")
     assert "no training function" in str(result.failures[0])

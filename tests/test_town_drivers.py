@@ -53,9 +53,8 @@ def test_the_sensor_of_training_measures_traffic_as_the_encoder_does():
     wanted, seen = torch.from_numpy(TownSensor(64, 0)(world, world.all)), world.observe(world.all)
     measured = encoder._traffic(torch.from_numpy(seen["birdeye"]), encoder.in_metres(wanted))
     traffic = wanted[:, estimate.POINTS : -columns.STATE]
-    for own, true, most in zip(measured.chunk(3, dim=1), traffic.chunk(3, dim=1), (0.15, 0.15, 0.15), strict=True):
-        print(true.std(), (own - true).abs().quantile(torch.tensor([0.5, 0.9, 0.95, 0.99])))
-        assert true.std() > 0.2
+    for own, true, most in zip(measured.chunk(3, dim=1), traffic.chunk(3, dim=1), (0.05, 0.1, 0.3), strict=True):
+        assert true.std() > 0.4
         assert (own - true).abs().quantile(0.95) < most
     state = encoder.with_state(measured, torch.from_numpy(seen["state"]))[:, -columns.STATE :]
     torch.testing.assert_close(state, wanted[:, -columns.STATE :])

@@ -10,6 +10,8 @@ from PIL import Image
 from anylane.common.compiled import Array
 
 _GAP = 2  # px; even, since H.264 needs even sides
+# With AVX-512, the encoder would read memory that it never set, and the same frames would give different files.
+_H264 = {"preset": "veryfast", "crf": "26", "x264-params": "cpu-independent=1"}
 
 
 def grid(frames: Array, columns: int) -> Array:
@@ -30,7 +32,7 @@ def encode_video(frames: Iterable[Array], rate: int) -> bytes:
     """H.264 in MP4, which browsers play."""
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", rate, options={"preset": "veryfast", "crf": "26"})
+        stream = container.add_stream("libx264", rate, options=_H264)
         for number, frame in enumerate(frames):
             if number == 0:
                 stream.height, stream.width = frame.shape[:2]

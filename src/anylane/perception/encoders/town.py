@@ -88,7 +88,6 @@ class TownEncoder(Encoder):
         forward, right = rising.unbind(1)
         reach = round(_AXIS_REACH * crops.shape[1] / VIEW_RANGE)
         products = torch.stack([right * right - forward * forward, -2 * forward * right], dim=1)
-        axes = avg_pool2d(products, 2 * reach + 1, stride=1, padding=reach).flatten(2) * estimate.shows_slant(
-            *self.places
-        )
+        axes = avg_pool2d(products, 2 * reach + 1, stride=1, padding=reach).flatten(2)
+        axes = axes * estimate.shows_slant(*self.places)
         return (axes / (axes.square().sum(dim=1, keepdim=True) + 1).sqrt()).unbind(1)
