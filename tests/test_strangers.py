@@ -64,6 +64,10 @@ def test_links_in_a_study_lead_no_write_outside_it(tmp_path):
 
 
 def test_a_study_file_alone_cannot_call_a_library(tmp_path):
-    base = {"function": "subprocess:run", "options": {"args": ["mkdir", "sprung"]}}
-    result = anylane.study(write_study(tmp_path, seeds=1, arms={"a": None}, base=base), out=tmp_path / "out")
-    assert "no training function" in str(result.failures[0])
+    def study(function):
+        arms = {"a": {"function": function, "options": {"args": ["mkdir", "sprung"]}}}
+        return anylane.study(write_study(tmp_path, seeds=1, arms=arms), out=tmp_path / "out")
+
+    with pytest.raises(anylane.UserError, match="part of Python"):
+        study("subprocess:run")
+    assert "no training function" in str(study("psutil:Popen").failures[0])

@@ -48,15 +48,10 @@ def begun(count=1, town=STRAIGHT, along=10.0, **options):
 def add_vehicle(world, lane, along, speed=0):
     """It cruises at that speed."""
     world.cars["vehicles"] = 2
-    vehicle = world.vehicles[0, 1]
-    vehicle["lane"], vehicle["along"], vehicle["speed"], vehicle["cruise"], vehicle["ticket"] = (
-        lane,
-        along,
-        speed,
-        speed,
-        0,
-    )
-    vehicle["passage"], vehicle["safe_speed"] = world.town.network.lanes["usual_next"][lane], speed
+    vehicle, own = world.vehicles[0, 1], world.town.network.lanes[lane]
+    vehicle["lane"], vehicle["along"], vehicle["ticket"] = lane, along, 0
+    vehicle["speed"] = vehicle["cruise"] = vehicle["safe_speed"] = speed
+    vehicle["passage"] = lane if own["junction"] >= 0 else own["usual_next"]
     world.boxes["half_length"][0, 0, 1], world.boxes["half_width"][0, 0, 1] = 2.5, 1
 
 
@@ -212,8 +207,10 @@ def test_the_lidar_sees_a_vehicles_back_and_no_ground_behind_it():
 def test_height_counts(height, ending):
     world = begun(town=streets(EAST, ((30, -100, height), (30, 200, height))))
     assert (world.town.network.lanes["junction"] >= 0).sum() == (0 if height else 2)
-    bridge = int(world.town.network.points["source"][world.town.network.lanes["first_point"]].nonzero()[0][-1])
-    add_vehicle(world, bridge, 100 - 100 * (not height) + world.town.network.lanes["length"][bridge] / 2 * (not height))
+    points, lanes = world.town.network.points, world.town.network.lanes
+    crossing = np.where(points["source"] == 1, abs(points["y"]), np.inf).argmin()
+    lane = np.searchsorted(lanes["first_point"], crossing, "right") - 1
+    add_vehicle(world, lane, (crossing - lanes["first_point"][lane]) / lanes["per_metre"][lane])
     drive(world, 6, 60)
     assert world.truth()["ending"][0] == ending
 

@@ -3,6 +3,7 @@
 import ast
 import importlib.machinery
 import importlib.util
+import sys
 from pathlib import Path
 from typing import TypedDict
 
@@ -28,6 +29,8 @@ def find_function(written: object, study_folder: Path) -> UserFunction:
         if _module_file(module, [str(root)]):
             sources = {relative: path.read_bytes() for relative, path in _sources(module, root).items()}
             return {"name": f"{module}:{name}", "sources": sources, "installed": {}}
+    if module.partition(".")[0] in sys.stdlib_module_names:
+        raise UserError(f"{module} is part of Python, and has no training function")
     if file := _module_file(module, None):
         root = file.parents[module.count(".") + (file.stem == "__init__")]
         return {"name": f"{module}:{name}", "sources": {}, "installed": _sources(module, root)}
