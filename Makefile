@@ -7,7 +7,7 @@ SYSTEM_PACKAGES ?= /usr/lib/python3/dist-packages
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: train test lint acceptance bench bench-networks official box2d carla cuda ray ros docs
+.PHONY: train test lint acceptance faults bench bench-networks official box2d carla cuda ray ros docs
 
 train: $(VENV)/.core
 	$(BIN)/anylane train $(ARGS)
@@ -24,6 +24,9 @@ lint: $(VENV)/.dev
 acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
 	-$(MAKE) --no-print-directory ros
 	$(BIN)/pytest -m acceptance $(ARGS)
+
+faults: $(VENV)/.dev
+	$(BIN)/pytest -m faults $(ARGS)
 
 bench: $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.peers
 	$(BIN)/python benchmarks/speed.py $(ARGS)

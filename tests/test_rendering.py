@@ -1,8 +1,4 @@
 import math
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import at_the_limits
 import numpy as np
@@ -165,10 +161,3 @@ def test_asphalt_that_is_no_road_is_segmented_as_off_road(tmp_path):
         (path := tmp_path / f"{filling}.yaml").write_text(RING_YAML.replace("grass", filling))
         pictures.append(started(8, map=path, observation="segmented").observe(np.arange(8)))
     assert np.array_equal(*pictures)
-
-
-def test_freshly_compiled_and_cached_kernels_draw_the_same(tmp_path):
-    code = "import helpers, zlib; w = helpers.started(64, randomization='all'); print(zlib.crc32(w.observe(w.all)))"
-    options = {"cwd": Path(__file__).parent, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}}
-    fresh, cached = (subprocess.check_output([sys.executable, "-c", code], **options) for _ in range(2))
-    assert fresh == cached

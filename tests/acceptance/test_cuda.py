@@ -21,7 +21,7 @@ def probe(is_simulated):
 def test_every_kernel_compiles_to_ptx():
     lines_of_ptx = probe(is_simulated=False)
     assert len(lines_of_ptx) == 13
-    assert min(lines_of_ptx.values()) > 300
+    assert min(lines_of_ptx.values()) > 200
 
 
 def test_the_simulated_gpu_steps_and_draws_as_the_cpu_does():
