@@ -135,6 +135,8 @@ def test_a_bad_action_is_refused_and_changes_nothing(action):
         {"randomization": "everything"},
         {"autoreset_mode": "never"},
         {"map": []},
+        {"threads": 0},
+        {"threads": 1.5},
         {"randomisation": "all"},
         {"randomization": {"right_motor_speed": 0.1}},
     ],

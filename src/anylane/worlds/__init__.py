@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
-from anylane.common.errors import match_keys, match_name
+from anylane.common.errors import check_range, match_keys, match_name
+from anylane.common.threads import MAX_THREADS
 
 if TYPE_CHECKING:
     from anylane.randomization.parameters import Parameter
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 EPISODE_STEPS, RACE_STEPS, TOWN_STEPS = 500, 1000, 1000
 Family = Literal["wheeled", "racing", "town"]
 """Worlds of one family share their actions, drivers and metrics."""
-_SAMPLING = {"sampler", "target_success"}  # options of every world
+_SAMPLING = {"sampler", "target_success"}  # options of every world, as is `threads`
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,11 @@ class WorldEntry:
         steps = self.episode_steps if episode_steps is None else episode_steps
         world_class = resolve_name(self.world_class)
         own = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps", "options"}
-        options = match_keys(options, sorted(own.union(_SAMPLING, world_class.more_options)), "option")
+        options = match_keys(options, sorted(own.union(_SAMPLING, ["threads"], world_class.more_options)), "option")
         sampling = {name: options.pop(name) for name in _SAMPLING & options.keys()}
+        check_range("threads", threads := options.pop("threads", 1), 1, MAX_THREADS)
         world = world_class(num_envs, episode_steps=steps, **options)
+        world.threads = threads
         world.check_observations_fit()
         if sampling:
             world.randomize(world.randomization, **sampling)

@@ -12,6 +12,7 @@ from anylane.common.capacity import check_fits
 from anylane.common.compiled import Array
 from anylane.common.devices import open_gpu
 from anylane.common.errors import UserError, check_range
+from anylane.common.threads import share
 from anylane.randomization.parameters import Parameter
 from anylane.randomization.samplers import TARGET_SUCCESS, make_sampler
 from anylane.randomization.settings import Layers, Randomization
@@ -44,6 +45,10 @@ class World(ABC):
     """Whether `arrays` holds all of its state."""
     more_options: ClassVar[tuple[str, ...]] = ()
     """Those that its signature does not name."""
+    steps_worth_a_thread: ClassVar[int] = 256
+    """Fewer environments step in less time than it takes to wake one."""
+    threads = 1
+    """How many share the stepping and drawing. It changes no result."""
     observation_space: spaces.Space[Any]
     action_space: spaces.Space[Any]
     gpu: "Gpu | None" = None
@@ -143,7 +148,11 @@ class World(ABC):
         if self.gpu and self._steps_on_gpu:
             self.gpu.step(kernel, envs, *arguments)
         else:
-            kernel(envs, *arguments)
+            self._share(self.steps_worth_a_thread, kernel, envs, *arguments)
+
+    def _share(self, least: int, kernel: Callable[..., None], envs: Array, *arguments: Any) -> None:
+        """The same on the CPU, with at least `least` environments for each thread."""
+        share(lambda _, part: kernel(envs[part], *arguments), len(envs), self.threads, least)
 
     @abstractmethod
     def _checked(self, actions: object) -> Array:

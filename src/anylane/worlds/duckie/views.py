@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anylane.common.compiled import Array
+from anylane.common.threads import FRAMES_WORTH_A_THREAD, share
 from anylane.worlds.duckie.atlas import Atlas, pack_things
 from anylane.worlds.duckie.maps import Thing
 from anylane.worlds.duckie.parameters import APPEARANCE, CAMERA, ROOM
@@ -42,12 +43,12 @@ _FROM_ABOVE = (
 class Renderer:
     def __init__(self, atlas: Atlas) -> None:
         self._atlas = atlas
-        self._rows = np.zeros(ROWS_NEEDED, ROW)
-        self._solids = np.zeros((atlas.towns["things"].max() + 1) * MOST_PARTS, SOLID)
+        self._most_solids = int(atlas.towns["things"].max() + 1) * MOST_PARTS
+        self._scratch: dict[int, tuple[Array, Array]] = {}  # for each thread
 
     def draw(
         self, rendering: str, envs: Array, drawn: Array, robots: Array, keys: Array, frames: Array,
-        size: tuple[int, int], top: int, gpu: "Gpu | None",
+        size: tuple[int, int], top: int, gpu: "Gpu | None", threads: int,
     ) -> Array:  # fmt: skip
         towns, cells, things = self._atlas.towns, self._atlas.cells, self._atlas.things
         if rendering != "randomized":
@@ -65,10 +66,16 @@ class Renderer:
             towns, things = self._look_down(drawn, robots, size)
         scene, flat = (drawn, robots, keys, frames, towns, cells, things), rendering == "segmented"
         if gpu:
-            out = render_on_gpu(gpu, envs, scene, flat, len(self._solids), size, top)
+            out = render_on_gpu(gpu, envs, scene, flat, self._most_solids, size, top)
         else:
             out = np.empty((len(envs), (size[0] - top) * size[1] * 3), np.uint8)
-            render_batch(envs, *scene, flat, self._rows, self._solids, top, size[1], out)
+
+            def draw_part(thread: int, part: slice) -> None:
+                if thread not in self._scratch:
+                    self._scratch[thread] = np.zeros(ROWS_NEEDED, ROW), np.zeros(self._most_solids, SOLID)
+                render_batch(envs[part], *scene, flat, *self._scratch[thread], top, size[1], out[part])
+
+            share(draw_part, len(envs), threads, FRAMES_WORTH_A_THREAD)
         return out.reshape(len(envs), size[0] - top, size[1], 3)
 
     def _look_down(self, drawn: Array, robots: Array, size: tuple[int, int]) -> tuple[Array, Array]:

@@ -109,7 +109,7 @@ class DuckieWorld(WheeledWorld):
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         self.require_reset()
         scene = (self.sampler.records, self.robots, self.keys, self._frames)
-        return self._renderer.draw(rendering, envs, *scene, size, top, self.gpu)
+        return self._renderer.draw(rendering, envs, *scene, size, top, self.gpu, self.threads)
 
 
 def _check_start_poses(atlas: Atlas) -> None:

@@ -33,6 +33,7 @@ class RacingWorld(World):
     parameters = PARAMETERS
     rate, action_words = car.RATE, "finite steer, gas and brake"
     usual_steps, time_out = RACE_STEPS, "out_of_time"
+    steps_worth_a_thread = 64
     renderings = ("randomized", *_FIXED_LOOKS, "top_down")
 
     def __init__(
@@ -123,7 +124,7 @@ class RacingWorld(World):
         return _CHOICES[check_choices(actions, self.num_envs, len(_CHOICES))]
 
     def _begin(self, envs: Array) -> None:
-        race.generate_batch(envs, self.keys, self.cars, self.tracks)
+        self._share(1, race.generate_batch, envs, self.keys, self.cars, self.tracks)
         self.place(envs, np.zeros(len(envs)))
 
     def _advance(self, envs: Array, actions: Array) -> Array:
@@ -141,4 +142,5 @@ class RacingWorld(World):
             drawn = drawn.copy()
             for name, value in _FIXED_LOOKS[rendering].items():
                 drawn[name] = value
-        return self._renderer.draw(envs, drawn, self.cars, self.tracks, self.keys, self.steps, size, self.gpu)
+        scene = drawn, self.cars, self.tracks, self.keys, self.steps
+        return self._renderer.draw(envs, *scene, size, self.gpu, self.threads)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from anylane.common.compiled import HALF, ONE, ZERO, Array, Record, device, f32, i32, inlined, kernel, pixel, u64
+from anylane.common.threads import FRAMES_WORTH_A_THREAD, share
 from anylane.worlds.base import MAX_SIDE
 from anylane.worlds.outlines import Spot, add_edge, add_quad
 from anylane.worlds.shading import Colour, band, blend, put_pixel
@@ -55,11 +56,15 @@ def in_frame(view: View, forward: float, right: float) -> Spot:
     return view.width / 2 + view.scale * right, view.ego_row - view.scale * forward
 
 
-def draw(envs: Array, scene: Scene, size: tuple[int, int], gpu: "Gpu | None") -> Any:
+def draw(envs: Array, scene: Scene, size: tuple[int, int], gpu: "Gpu | None", threads: int) -> Any:
     (height, width), shape = size, (PLANES, size[0] + 1, size[1])
     if not gpu:
         out = np.empty((len(envs), height * width * 3), np.uint8)
-        _draw_batch(envs, scene, np.zeros(shape, np.float32), np.empty(1, _ROW), out)
+
+        def draw_part(_: int, part: slice) -> None:
+            _draw_batch(envs[part], scene, np.zeros(shape, np.float32), np.empty(1, _ROW), out[part])
+
+        share(draw_part, len(envs), threads, FRAMES_WORTH_A_THREAD)
         return out.reshape(len(envs), *size, 3)
     frames, scene = gpu.frames(len(envs), height * width * 3), gpu.upload(scene)
     for part in gpu.parts(len(envs), 4 * math.prod(shape)):
@@ -170,11 +175,11 @@ def _draw_box(view: View, ego: Record, box: Record, spot: Spot, colour: Colour, 
     for row in range(max(int(spot[1] - tall), 0), min(int(spot[1] + tall) + 1, view.height)):
         for column in range(max(int(spot[0] - wide), 0), min(int(spot[0] + wide) + 1, view.width)):
             x, y = column + 0.5 - spot[0], row + 0.5 - spot[1]
-            share = band(x * across + y * down, 2 * length, 1.0) * band(y * across - x * down, 2 * width, 1.0)
-            if share > 0:
+            covered = band(x * across + y * down, 2 * length, 1.0) * band(y * across - x * down, 2 * width, 1.0)
+            if covered > 0:
                 for channel in range(3):
                     at = u64(3 * (row * view.width + column) + channel)
-                    out[at] = int(out[at] + share * (colour[channel] - out[at]) + 0.5)
+                    out[at] = int(out[at] + covered * (colour[channel] - out[at]) + 0.5)
 
 
 @pixel

@@ -28,6 +28,7 @@ class TownWorld(World):
     rate, usual_steps, action_words = 10, TOWN_STEPS, "a finite acceleration and steer"
     renderings: tuple[str, ...] = ("birdeye", "lidar", "top_down")  # type: ignore[misc]
     more_options = tuple(TownSettings.model_fields)
+    steps_worth_a_thread = 16
 
     def __init__(
         self,
@@ -155,7 +156,7 @@ class TownWorld(World):
         return _CHOICES[check_choices(actions, self.num_envs, len(_CHOICES))]
 
     def _begin(self, envs: Array) -> None:
-        episode.begin_batch(envs, *self._state())
+        self._share(4, episode.begin_batch, envs, *self._state())
         self.boxes[envs, 1:] = self.boxes[envs, :1]
 
     def _advance(self, envs: Array, actions: Array) -> Array:
@@ -174,7 +175,7 @@ class TownWorld(World):
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int]) -> Array:
         self.require_reset()
         if rendering == "birdeye":
-            return birdeye.draw(envs, self.scene(), size, self.gpu)
+            return birdeye.draw(envs, self.scene(), size, self.gpu, self.threads)
         if rendering == "lidar":
             return np.stack([lidar.picture(self.scene(), env, self._scan(env), size) for env in envs])
         traffic = (self.boxes[env, 0, self.settings.walkers :][: self.cars["vehicles"][env]] for env in envs)
