@@ -23,7 +23,7 @@ lint: $(VENV)/.dev
 
 acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
 	-$(MAKE) --no-print-directory ros
-	$(BIN)/pytest -m acceptance $(ARGS)
+	$(BIN)/pytest -m acceptance --numprocesses 2 --dist loadfile $(ARGS)
 
 faults: $(VENV)/.dev
 	$(BIN)/pytest -m faults $(ARGS)

@@ -17,10 +17,23 @@ import gymnasium as gym
 import psutil
 from PIL import Image
 
-import anylane  # noqa: F401 (it registers the worlds)
+import anylane
 
 Row = dict[str, Any]
 _FIRST_FRAME = "import anylane, gymnasium; gymnasium.make('anylane/Duckie-v0').reset()"
+_PILOT = """
+import pathlib, sys, time
+from onboard.model import Model
+from onboard.pilot import Pilot
+from onboard.wheels import Kinematics
+
+pilot, times = Pilot(Model("driver.onnx"), Kinematics(), 0.5), []
+for number, file in enumerate(10 * sorted(pathlib.Path(sys.argv[1]).iterdir())):
+    jpeg, start = file.read_bytes(), time.perf_counter()
+    pilot.steer(jpeg, number / 30)
+    times.append(time.perf_counter() - start)
+print(sorted(times)[len(times) // 2], sorted(times)[len(times) * 99 // 100])
+"""
 _LEARNERS = ("ppo", "ppo-discrete", "ppo-recurrent", "a2c", "sac", "td3", "dqn")
 _RECIPES = ("duckie", "lane", "racing", "town --town Town03")
 
@@ -28,6 +41,7 @@ _RECIPES = ("duckie", "lane", "racing", "town --town Town03")
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    printed: str
 
 
 def start_up(rounds: int) -> Iterator[Row]:
@@ -46,9 +60,7 @@ def recipes(folder: Path) -> Iterator[Row]:
 
 def commands(folder: Path) -> Iterator[Row]:
     """On the default driver. Each runs at a usual size, and at ten times that."""
-    if not (run := folder / "duckie").exists():
-        _train("duckie", folder)
-    quoted = shlex.quote(str(run))
+    quoted = shlex.quote(str(_default_run(folder)))
     _anylane("collect --scenes 10")  # to compile
     yield _at_both_sizes("collect --scenes {}", 2000)
     yield _at_both_sizes("evaluate {run} --randomization all --episodes {}", 24, run=quoted)
@@ -59,10 +71,24 @@ def commands(folder: Path) -> Iterator[Row]:
     yield _row("combine, which writes a driver file, a video and a report", _anylane(f"combine {quoted} {quoted}"))
 
 
+def robot(folder: Path) -> Iterator[Row]:
+    """The exported folder's own code, which uses one thread."""
+    exported = anylane.export(_default_run(folder), out=folder / "exported")
+    cost = _python("-c", f"import os; os.chdir({str(exported)!r}){_PILOT}", str(_footage(folder, 200)))
+    median, slowest = (1000 * float(each) for each in cost.printed.split())
+    yield {"Case": "640 x 480 JPEG to duties", "Median (ms)": median, "99% (ms)": slowest, "MB": cost.megabytes}
+
+
 def learners() -> Iterator[Row]:
     _anylane("train enc --preset smoke")  # to compile
     for learner in _LEARNERS:
         yield _at_both_sizes(f"train enc --learner {learner} --control.steps {{}}", 25_000)
+
+
+def _default_run(folder: Path) -> Path:
+    if not (run := folder / "duckie").exists():
+        _train("duckie", folder)
+    return run
 
 
 def _train(recipe: str, folder: Path) -> Cost:
@@ -71,10 +97,10 @@ def _train(recipe: str, folder: Path) -> Cost:
 
 
 def _footage(folder: Path, count: int) -> Path:
-    (footage := folder / f"footage-{count}").mkdir()
+    (footage := folder / f"footage-{count}").mkdir(exist_ok=True)
     env = gym.make("anylane/Duckie-v0", size=(480, 640), randomization="visual")
     for number in range(count):
-        Image.fromarray(env.reset(seed=number)[0]).save(footage / f"{number}.jpg")
+        Image.fromarray(env.reset(seed=number)[0]).save(footage / f"{number}.jpg", quality=90)
     return footage
 
 
@@ -108,4 +134,4 @@ def _python(*arguments: str, **variables: str) -> Cost:
         ended.set()
     if process.returncode:
         sys.exit(f"{shlex.join(arguments)} failed:\n{printed}")
-    return Cost(seconds, max(sizes) / 1e6)
+    return Cost(seconds, max(sizes) / 1e6, printed)

@@ -30,6 +30,7 @@ def parts(rounds: int, folder: Path) -> dict[str, Callable[[], Iterable[Row]]]:
         "start": lambda: commands.start_up(rounds),
         "recipes": lambda: commands.recipes(folder),
         "commands": lambda: commands.commands(folder),
+        "robot": lambda: commands.robot(folder),
         "learners": commands.learners,
     }
 

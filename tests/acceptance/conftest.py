@@ -2,13 +2,18 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
 import anylane
 
 
 @pytest.fixture(scope="session")
-def run(tmp_path_factory):
-    return anylane.train(out=tmp_path_factory.mktemp("default") / "run")
+def run(tmp_path_factory, worker_id):
+    """The default driver, trained once for all the workers."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "default"
+    with FileLock(folder.with_suffix(".lock")):
+        return anylane.Run(folder) if folder.exists() else anylane.train(out=folder)
 
 
 @pytest.fixture(scope="session")

@@ -41,7 +41,8 @@ import json, sys, numpy as np, onnxruntime
 session = onnxruntime.InferenceSession(sys.argv[1])
 frame, memory, _ = (entry.shape for entry in session.get_inputs())
 feed = {"frame": np.random.default_rng(0).integers(0, 256, frame, "uint8"), "memory": np.zeros(memory, "float32")}
-print(json.dumps([onnxruntime.__version__, session.run(["action"], feed | {"dt": np.float32([1 / 30])})[0].tolist()]))
+feed["dt"] = np.float32([1 / 30])
+print(json.dumps([onnxruntime.__version__, session.run(["action"], feed)[0].tolist()]))
 """
     version, action = json.loads(subprocess.check_output([robot_python, "-c", code, run.driver_file]))
     driver = anylane.DriverFile(run)
