@@ -7,6 +7,7 @@ from PIL import Image
 
 import anylane
 from anylane.cli import main
+from anylane.runs.resolve import resolve
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +55,14 @@ def test_train_passes_its_flags_on(monkeypatch, smoke_run, capsys):
     assert str(smoke_run.report_file) in capsys.readouterr().out
 
 
+def test_a_switch_can_be_turned_on_and_off(monkeypatch, smoke_run):
+    calls = []
+    monkeypatch.setattr("anylane.runs.pipeline.train", lambda *names, **options: calls.append(options) or smoke_run)
+    main(["train", "--control.staggered", "True", "--control.privileged", "false"])
+    control = resolve("duckie", None, {"control": calls[0]["control"]}, None).control
+    assert (control.staggered, control.privileged) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -61,6 +70,7 @@ def test_train_passes_its_flags_on(monkeypatch, smoke_run, capsys):
         ("train --resume", "--out"),
         ("train --randomization trim=9", "outside the limits"),
         ("train --perception.frames 0", "perception.frames"),
+        ("train --control.svea perhaps", "control.svea"),
         ("evaluate nowhere", "does not exist"),
         ("preview moon", "unknown world"),
         ("preview --map absent.yaml", "absent.yaml"),

@@ -32,17 +32,21 @@ CalibrationFlag = Annotated[Path | None, unless_given("none", "PATH")]
 OutFlag = Annotated[Path | None, unless_given("a new one under runs/", "DIR")]
 
 
+# The settings check these values. Counts may be written as 1e6, and a switch takes a value so that it can be turned off.
+_PARSED_AS: dict[Any, tuple[Any, str | None]] = {
+    int: (float, "INT"),
+    int | None: (float, "INT"),
+    bool: (str, "{true,false}"),
+}
+
+
 def optional_flags(settings: type[BaseModel], whose: str = "duckie") -> Any:
     """A flag for each field, which is None unless given, so that the recipe and preset decide the rest."""
     fields = []
     for name, field in settings.model_fields.items():
-        is_count = field.annotation in (
-            int,
-            int | None,
-        )  # parsed as a float, so that 1e6 works; the settings refuse a fraction
-        hint, metavar = f"({whose}: {field.default})", "INT" if is_count else None
+        kind, metavar = _PARSED_AS.get(field.annotation, (field.annotation, None))
+        hint = f"({whose}: {field.default})"
         described = tyro.conf.arg(help=field.description, help_behavior_hint=hint, metavar=metavar)
-        kind: Any = float if is_count else field.annotation
         fields.append((name, Annotated[kind | None, described], None))
     flags = make_dataclass(settings.__name__, fields, frozen=True)
     flags.__doc__ = settings.__doc__
