@@ -32,7 +32,7 @@ CalibrationFlag = Annotated[Path | None, unless_given("none", "PATH")]
 OutFlag = Annotated[Path | None, unless_given("a new one under runs/", "DIR")]
 
 
-# The settings check these values. Counts may be written as 1e6, and a switch takes a value so that it can be turned off.
+# The settings check the values. Counts may be written as 1e6, and a switch takes a value so that it can be off.
 _PARSED_AS: dict[Any, tuple[Any, str | None]] = {
     int: (float, "INT"),
     int | None: (float, "INT"),
