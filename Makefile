@@ -1,11 +1,15 @@
 # Every target sets up what it needs in .venv. Examples:
 #   make train ARGS="--seed 1"
-#   make train PYTHON=python3.12 TORCH_INDEX=<the address of a torch wheel index, such as its CPU one>
-PYTHON ?= python3
+#   make train TORCH_INDEX=<the address of a torch wheel index, such as its CPU one>
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 SYSTEM_PACKAGES ?= /usr/lib/python3/dist-packages
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PINNED := --quiet --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install $(PINNED)
+# CARLA's client library is built for Python 3.12 and no later, so it has an environment inside ours.
+CARLA := $(VENV)/carla
+CARLA_TESTS := tests/test_carla.py tests/test_town_files.py tests/acceptance/test_carla_stubs.py
 
 .PHONY: train test lint acceptance faults bench bench-networks official box2d carla cuda ray ros docs
 
@@ -21,14 +25,16 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside
+acceptance: $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.cuda $(VENV)/.ray $(VENV)/.browser $(VENV)/.outside carla
 	-$(MAKE) --no-print-directory ros
 	$(BIN)/pytest -m acceptance --numprocesses 2 --dist loadfile $(ARGS)
+	$(MAKE) --no-print-directory VENV=$(CARLA) $(CARLA)/.dev
+	$(CARLA)/bin/pytest -m '' --numprocesses 2 $(CARLA_TESTS)
 
 faults: $(VENV)/.dev
 	$(BIN)/pytest -m faults $(ARGS)
 
-bench: $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.peers
+bench: $(VENV)/.official $(VENV)/.box2d $(VENV)/.peers carla
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
 bench-networks: $(VENV)/.core
@@ -38,7 +44,10 @@ official: $(VENV)/.official
 
 box2d: $(VENV)/.box2d
 
-carla: $(VENV)/.carla
+carla: $(VENV)/.core
+	test -x $(CARLA)/bin/pip || python3.12 -m venv $(CARLA) || \
+	  micromamba create --quiet --yes --prefix $(abspath $(CARLA)) --channel conda-forge python=3.12 pip
+	$(MAKE) --no-print-directory VENV=$(CARLA) $(CARLA)/.carla
 
 cuda: $(VENV)/.cuda
 
@@ -56,7 +65,6 @@ docs: $(VENV)/.core
 	$(BIN)/python docs/make_generated.py
 
 $(VENV)/.core: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "anylane needs Python 3.11 or later; name one with PYTHON=")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
 	@echo "Installing into $(VENV); this takes a few minutes the first time."
 	$(INSTALL) $(if $(TORCH_INDEX),--no-deps --index-url $(TORCH_INDEX)) torch==2.13.0
@@ -64,7 +72,7 @@ $(VENV)/.core: pyproject.toml constraints.txt
 	touch $@
 
 $(VENV)/.dev $(VENV)/.official $(VENV)/.box2d $(VENV)/.carla $(VENV)/.cuda $(VENV)/.peers $(VENV)/.ray $(VENV)/.browser: $(VENV)/.%: $(VENV)/.core
-	$(INSTALL) --editable '.[$*]'
+	$(BIN)/python -m anylane.extras $* $(PINNED)
 	touch $@
 
 # For `acceptance`: the robot's Python 3.8 and libraries, from conda-forge. Without micromamba, the tests that need it skip.

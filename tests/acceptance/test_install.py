@@ -67,5 +67,5 @@ def test_it_trains_from_a_read_only_folder(installed, tmp_path):
 def test_a_missing_extra_names_its_command(installed, tmp_path, extra, command):
     ended = subprocess.run([installed / "env/bin/anylane", *command.split()], cwd=tmp_path, capture_output=True)
     assert ended.returncode == 1
-    assert f"pip install 'anylane[{extra}]'".encode() in ended.stderr
+    assert f"make {extra}".encode() in ended.stderr
     assert not list(tmp_path.iterdir())

@@ -3,16 +3,20 @@
 Each needs its own process: two in one disturb each other's lighting, and importing it changes global logging.
 """
 
+import dataclasses
 import functools
 import logging
 import sys
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, Generic
+from unittest.mock import Mock
 
 import numpy as np
 
 
 def _import_simulator() -> Any:
     logging.disable(logging.CRITICAL)
+    _leave_out_messages()
     from gym_duckietown import objmesh, simulator  # isort: skip  (geometry imports only after it)
     import geometry
 
@@ -36,6 +40,12 @@ def _import_simulator() -> Any:
     simulator.get_resource_path = _own_map_first(simulator.get_resource_path)
     objmesh.load_texture = _taking_lists(objmesh.load_texture)
     return simulator.Simulator
+
+
+def _leave_out_messages() -> None:
+    """Its libraries for the AI Driving Olympics' messages patch `typing` as Python forbids. It sends no message."""
+    plain: Any = SimpleNamespace(dataclass=dataclasses.dataclass, Generic=Generic, debug_print=repr)
+    sys.modules.update(zuper_typing=plain, zuper_ipce=Mock(), aido_schemas=Mock())
 
 
 def _taking_lists(load_texture: Any) -> Any:

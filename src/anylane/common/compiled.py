@@ -8,16 +8,15 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numba
 import numpy as np
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Array: TypeAlias = NDArray[Any]
-Record: TypeAlias = Any  # one row of a structured array; its fields are attributes in compiled code
+type Array = NDArray[Any]
+type Record = Any  # one row of a structured array; its fields are attributes in compiled code
 
 # Numba widens float32 to float64 at every Python literal, which halves the SIMD width. So pixel code wraps its
 # literals in these casts, which type checkers may treat as the plain numbers they stand for.
@@ -29,18 +28,18 @@ else:
 ZERO, HALF, ONE, TWO = f32(0), f32(0.5), f32(1), f32(2)
 
 
-def device(function: Function) -> Function:
+def device[Function: Callable[..., Any]](function: Function) -> Function:
     """Without reference counting, which would cost more than the work of most of these functions."""
     return cast(Function, register_jitable(error_model="numpy", _nrt=False)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A `@device` function that is too short to be worth a call. It may fuse multiplications with additions."""
     options = {"error_model": "numpy", "fastmath": {"contract"}, "forceinline": True, "_nrt": False}
     return cast(Function, register_jitable(**options)(function))
 
 
-def pixel(function: Function) -> Function:
+def pixel[Function: Callable[..., Any]](function: Function) -> Function:
     """A `@device` function that is free to reorder arithmetic, so that loops over it vectorize.
 
     It is always inlined. A call would reach one copy of it after compiling and another after loading from the cache,
@@ -49,7 +48,7 @@ def pixel(function: Function) -> Function:
     return cast(Function, register_jitable(error_model="numpy", fastmath=True, forceinline=True, _nrt=False)(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first use and cache on disk.
 
     Numba notices only edits to a kernel's own file, and would run stale code after an update to a function that it

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from numpy.typing import NDArray
 
@@ -11,7 +11,7 @@ from anylane.common.errors import UserError, how_to_install, match_name
 if TYPE_CHECKING:
     from anylane.common.gpu import Gpu
 
-Device: TypeAlias = Literal["auto", "cpu", "cuda"]
+Device = Literal["auto", "cpu", "cuda"]
 
 
 def choose_device(device: str) -> str:

@@ -37,7 +37,7 @@ def match_keys(mapping: object, known: Iterable[str], kind: str = "key") -> dict
 
 
 def how_to_install(extra: str) -> str:
-    return f"run `make {extra}` in a clone of anylane, or `pip install 'anylane[{extra}]'` where it is installed"
+    return f"run `make {extra}` in a clone of anylane, or `python -m anylane.extras {extra}` where it is installed"
 
 
 def check_range(name: str, value: object, low: int, high: int) -> None:

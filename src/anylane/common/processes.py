@@ -30,11 +30,11 @@ class ChildKilledError(ChildError):
 class Child:
     """Its standard input stays open for as long as we live, so it can tell when to stop."""
 
-    def __init__(self, module: str, *arguments: str, grace: float = 0) -> None:
+    def __init__(self, module: str, *arguments: str, grace: float = 0, python: str = sys.executable) -> None:
         """`grace` is how many seconds it gets to stop by itself."""
         self._grace, self._log = grace, tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *arguments],
+            [python, "-P", "-m", module, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,

@@ -20,8 +20,8 @@ MAX_JOBS = 1024
 class Worker:
     """One process. What it is sent and what it answers are pickled, between our own two processes only."""
 
-    def __init__(self, name: str = "the worker") -> None:
-        self._child, self._name = Child(__name__), name
+    def __init__(self, name: str = "the worker", python: str = sys.executable) -> None:
+        self._child, self._name = Child(__name__, python=python), name
 
     def send(self, function: Callable[..., Any], *arguments: Any) -> None:
         with suppress(BrokenPipeError):  # `receive` says why

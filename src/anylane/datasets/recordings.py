@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 import av
 import numpy as np
@@ -15,7 +15,7 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
 from anylane.datasets.bags import read_camera
 
-Timed: TypeAlias = tuple[float | None, Array | None]  # a picture has no time, and a damaged message no frame
+type Timed = tuple[float | None, Array | None]  # a picture has no time, and a damaged message no frame
 _ORIENTATION = 0x0112
 # For each of EXIF's orientations, what puts a picture upright: whether to transpose it, and then the axes to flip
 _UPRIGHT = {2: (0, (1,)), 3: (0, (0, 1)), 4: (0, (0,)), 5: (1, ()), 6: (1, (1,)), 7: (1, (0, 1)), 8: (1, (0,))}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from anylane.evaluation.rollout import Trajectory
 from anylane.worlds import EPISODE_STEPS, RACE_STEPS, TOWN_STEPS
 
 # An error is None where no step was survived, and so none was measured.
-Metrics: TypeAlias = dict[str, float | None]
+type Metrics = dict[str, float | None]
 
 
 class Metric(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from anylane.worlds.racing import columns as racing
 from anylane.worlds.town import columns as town
 from anylane.worlds.wheeled.drive import steering_to_duties
 
-Driving: TypeAlias = str | os.PathLike[str] | DriverFile | Callable[[Array], Any]
+type Driving = str | os.PathLike[str] | DriverFile | Callable[[Array], Any]
 
 _CHOICES: dict[Family, Sequence[Sequence[float]]] = {"racing": racing.CHOICES, "town": town.CHOICES}
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import yaml
 from pydantic import Field, TypeAdapter
@@ -15,8 +15,8 @@ from anylane.randomization.distributions import Distribution, choice
 from anylane.randomization.multipliers import as_ranges, is_multipliers, read_json
 from anylane.randomization.parameters import Parameter
 
-Layer: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
-Layers: TypeAlias = "Layer | Sequence[Layer] | Randomization | None"
+type Layer = str | os.PathLike[str] | Mapping[str, Any]
+type Layers = Layer | Sequence[Layer] | Randomization | None
 
 GROUP_WORDS = {"none": (), "visual": ("visual",), "dynamics": ("dynamics",), "all": ("visual", "dynamics")}
 

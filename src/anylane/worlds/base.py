@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from anylane.common.gpu import Gpu
 
 MAX_ENVS, MAX_SIDE = 2**16, 1920
-Observations: TypeAlias = Any  # an array, or arrays by name
+type Observations = Any  # an array, or arrays by name
 
 
 class World(ABC):

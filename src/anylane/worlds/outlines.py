@@ -1,11 +1,11 @@
 """How much of each pixel a shape covers, from its outline."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from anylane.common.compiled import Array, device, f32, inlined, u64
 
-Spot: TypeAlias = tuple[float, float]  # a column and a row of the frame, in pixels
-Frame: TypeAlias = Any  # a named tuple with a height and a width. Its planes have one more row.
+type Spot = tuple[float, float]  # a column and a row of the frame, in pixels
+type Frame = Any  # a named tuple with a height and a width. Its planes have one more row.
 
 
 @device

@@ -1,15 +1,14 @@
 """Small pieces of arithmetic that the renderers share."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from numba.extending import overload
 
 from anylane.common.compiled import HALF, ONE, ZERO, Array, f32, i32, pixel, u32, u64
 
-Vector: TypeAlias = tuple[float, float, float]  # x east, y up, z south
-Colour: TypeAlias = tuple[float, float, float]
+type Vector = tuple[float, float, float]  # x east, y up, z south
+type Colour = tuple[float, float, float]
 
 FAR = f32(1000)  # the depth of the sky
 

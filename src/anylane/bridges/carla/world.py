@@ -22,7 +22,8 @@ from anylane.worlds.town.world import TownWorld
 if TYPE_CHECKING:
     from anylane.bridges.carla.sensors import Sensors
 
-USUAL_TOWN, NOT_INSTALLED = "Town03", NO_CARLA
+USUAL_TOWN = "Town03"
+NOT_INSTALLED = f"{NO_CARLA}, and then use the anylane of that environment, in .venv/carla/bin"
 _SETTLING_TICKS, _NOWHERE = 5, 1e6
 _HEADING_WEIGHT = 3.0  # m that a lane may be further off, if it leads the right way
 

@@ -3,7 +3,7 @@
 import cmath
 import math
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -22,7 +22,6 @@ _CONVENTIONS = (
     _SHARED | {"curve": Tile("curve_right", NORTH), "3way": Tile("3way_right", NORTH)},
 )
 _Number = Annotated[float, Field(ge=-1000, le=1000)]
-_Entity = TypeVar("_Entity", bound=Model)
 
 
 class _Pose(Model):
@@ -101,7 +100,7 @@ def _layer(folder: Path, name: str, is_needed: bool = True) -> dict[Any, Any]:
     return entities
 
 
-def _entities(folder: Path, name: str, kind: type[_Entity]) -> dict[str, _Entity]:
+def _entities[Entity: Model](folder: Path, name: str, kind: type[Entity]) -> dict[str, Entity]:
     found = {}
     for key, fields in _layer(folder, name).items():
         with within(f"{folder / name}.yaml: {key}"):

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Sequence
 from types import SimpleNamespace
-from typing import TypeAlias
 
 import numpy as np
 from gymnasium import spaces
@@ -23,7 +22,7 @@ from anylane.worlds.duckie.parameters import PARAMETERS
 from anylane.worlds.duckie.views import RENDERINGS, Renderer
 from anylane.worlds.wheeled.world import WheeledWorld
 
-Map: TypeAlias = str | os.PathLike[str] | Town
+type Map = str | os.PathLike[str] | Town
 
 TOWNS = 64  # generated for each `town_seed`
 

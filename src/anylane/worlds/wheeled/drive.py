@@ -1,16 +1,13 @@
 """How a two-wheeled robot is steered, and where that takes it."""
 
 import math
-from typing import TypeVar
 
 from anylane.common.compiled import device
-
-Numbers = TypeVar("Numbers")
 
 HALF_WHEEL_DISTANCE = 0.08  # m, nominally; also the steering that each 1/m of curvature takes
 
 
-def steering_to_duties(steering: Numbers) -> tuple[Numbers, Numbers]:
+def steering_to_duties[Numbers](steering: Numbers) -> tuple[Numbers, Numbers]:
     """Equation 4.6 of Béres (2021): left and right duty, as fast as the turn allows. For arrays and tensors too."""
     mean = 1 / (1 + abs(steering))  # type: ignore[arg-type]
     return mean * (1 + steering), mean * (1 - steering)  # type: ignore[operator]

@@ -1,6 +1,6 @@
 """The field, the road and its kerbs."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from anylane.common.compiled import HALF, ONE, ZERO, Array, Record, device, f32, i32, inlined, pixel, u32
 from anylane.randomization.streams import random_bits, stream
@@ -10,7 +10,7 @@ from anylane.worlds.racing.track import COS, FIELD, HALF_WIDTH, KERB, KERB_WIDTH
 from anylane.worlds.shading import Colour, add_scaled, blotches, byte, floor, grid_bits, saturate
 
 ROAD, TINT, KERBS, WHITE, PLANES = range(5)
-Sums: TypeAlias = tuple[float, float, float, float]
+type Sums = tuple[float, float, float, float]
 _NOISE = stream("noise")
 _TINTS = (0.0, 2.0, 5.0)  # tiles are lighter by these in turn, until they are touched
 

@@ -4,10 +4,12 @@ import functools
 import hashlib
 import os
 import re
+import sys
 import urllib.request
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,8 +17,9 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from anylane.common.compiled import Array, source_digest
-from anylane.common.errors import UserError, check_range, how_to_install, match_name, within
+from anylane.common.errors import UserError, check_range, match_name, within
 from anylane.common.files import looks_like_path, read_limited, replacing, write_atomically
+from anylane.common.workers import Worker
 from anylane.onboard.folders import user_path
 from anylane.worlds.town.roads.generator import generate
 from anylane.worlds.town.roads.ground import Ground, pack_ground
@@ -24,9 +27,11 @@ from anylane.worlds.town.roads.network import Network
 from anylane.worlds.town.roads.opendrive import read_layout
 from anylane.worlds.town.roads.packing import pack_network
 
-TownName: TypeAlias = str | os.PathLike[str]
+type TownName = str | os.PathLike[str]
 
-NO_CARLA = f"needs CARLA's client library, which is for Python 3.12 at most; {how_to_install('carla')}"
+NO_CARLA = "needs CARLA's client library, which is for Python 3.12 at most; run `make carla` in a clone of anylane"
+CARLA_PYTHON = Path(sys.prefix, "carla", "bin", "python")
+"""Of the environment that `make carla` sets up inside ours. It reads towns for a Python that has no such library."""
 FOLDER_VARIABLE = "ANYLANE_TOWNS"
 _MOST_BYTES, _MOST_KM, _PATIENCE = 2**27, 300, 60
 # MIT-licensed, by the Computer Vision Center of the Universitat Autònoma de Barcelona
@@ -84,19 +89,27 @@ def _generated(seed: int) -> Town:
 @functools.lru_cache(4)
 def _packed(file: Path) -> tuple[Network, Ground]:
     if not (packed := file.with_suffix(f".{source_digest(read_layout)}.npz")).exists():
-        if not find_spec("carla"):
+        if find_spec("carla"):
+            _pack(file, packed)
+        elif CARLA_PYTHON.exists():
+            with closing(Worker("CARLA's client", str(CARLA_PYTHON))) as worker:
+                worker.send(_pack, file, packed)
+                worker.receive()
+        else:
             raise UserError(f"reading OpenDRIVE {NO_CARLA}")
-        import carla
-
-        try:
-            layout = read_layout(carla.Map(file.stem, as_text(file.read_bytes())))
-        except (RuntimeError, IndexError) as error:
-            raise UserError(f"CARLA cannot read it: {error}") from None
-        arrays = pack_network(layout)._asdict() | pack_ground(layout)._asdict()
-        with replacing(packed) as partial, partial.open("wb") as out:
-            np.savez(out, **arrays)
     with np.load(packed) as stored:
         return Network(*(stored[name] for name in Network._fields)), Ground(*(stored[name] for name in Ground._fields))
+
+
+def _pack(file: Path, packed: Path) -> None:
+    import carla
+
+    try:
+        layout = read_layout(carla.Map(file.stem, as_text(file.read_bytes())))
+    except (RuntimeError, IndexError) as error:
+        raise UserError(f"CARLA cannot read it: {error}") from None
+    with replacing(packed) as partial, partial.open("wb") as out:
+        np.savez(out, **pack_network(layout)._asdict(), **pack_ground(layout)._asdict())
 
 
 def is_name(town: TownName) -> bool:
