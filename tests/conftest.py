@@ -1,10 +1,12 @@
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import anylane
+from anylane.worlds.town.roads.sources import CARLA_PYTHON
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
@@ -45,4 +47,6 @@ def towns():
     """CARLA's, which are not part of the project."""
     if not (folder := Path(os.environ["ANYLANE_TOWNS"])).is_dir():
         pytest.skip("CARLA's towns are not beside this checkout")
+    if not (find_spec("carla") or CARLA_PYTHON.exists()):
+        pytest.skip("needs `make carla`")
     return folder

@@ -35,6 +35,11 @@ def assert_frames(path, count, frame=FRAME):
     assert abs(frames.astype(int) - SHAPE.fit([frame])).mean() < 4
 
 
+def test_a_videos_tags_need_not_be_unicode(tmp_path):
+    (file := tmp_path / "drive.mp4").write_bytes(encode_video([FRAME] * 3, 30).replace(b"Lavf", b"\xe9\xffvf"))
+    assert len(list(read_frames(file))) == 3
+
+
 def write_bag(path, topics):
     """`topics` gives each an encoding. The bag holds three frames of each."""
     is_first = path.suffix.lower() == ".bag"

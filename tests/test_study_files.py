@@ -15,7 +15,9 @@ def plan_of(folder, text, preset=None, **data):
 
 
 @pytest.mark.parametrize("name", BUNDLED)
-def test_bundled_studies_load_and_are_listed(name):
+def test_bundled_studies_load_and_are_listed(name, request):
+    if name == "towns":
+        request.getfixturevalue("towns")
     assert len(make_plan(name.upper(), None, {}).seeds) >= 3
     assert name in [row["name"] for row in anylane.catalogue()["studies"]]
 

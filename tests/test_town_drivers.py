@@ -1,6 +1,5 @@
 """Training, exporting and testing drivers of the Town world."""
 
-from importlib.util import find_spec
 
 import gymnasium as gym
 import numpy as np
@@ -18,7 +17,6 @@ from anylane.runs.resolve import resolve
 from anylane.runs.trainers import practice_task
 from anylane.studies.plan import make_plan
 from anylane.worlds.town import columns, estimate
-from anylane.worlds.town.roads.sources import CARLA_PYTHON
 from anylane.worlds.town.world import TownWorld
 
 
@@ -101,8 +99,6 @@ def test_a_function_is_scored_under_gym_carlas_reward():
 
 @pytest.mark.acceptance
 def test_a_recipe_names_its_town_without_a_path(towns, tmp_path):
-    if not (find_spec("carla") or CARLA_PYTHON.exists()):
-        pytest.skip("needs `make carla`")
     (tmp_path / "mine.xodr").write_bytes((towns / "Town02.xodr").read_bytes() + b"\n")
     (file := tmp_path / "recipe.yaml").write_text("recipe: town\ntown: mine.xodr\n")
     assert resolve(file, None, {}, None).town.startswith("mine@")

@@ -87,9 +87,9 @@ def _read_picture(file: Path | IO[bytes]) -> Array:
 
 
 def _read_video(file: Path) -> Iterator[Timed]:
-    with file.open("rb") as content, av.open(content, "r", metadata_errors="ignore") as container:
+    with file.open("rb") as content, av.open(content, "r") as container:
         for stream in container.streams.video[:1]:
-            stream.codec_context.options = {"err_detect": "explode"}  # rather than fill lost parts with smears
+            stream.cctx.options = {"err_detect": "explode"}  # rather than fill lost parts with smears
             reached = 0.0
             for packet in container.demux():
                 if packet.pts is not None:

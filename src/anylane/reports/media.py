@@ -35,7 +35,7 @@ def encode_video(frames: Iterable[Array], rate: int) -> bytes:
         stream = container.add_stream("libx264", rate, options=_H264)
         for number, frame in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = frame.shape[:2]
+                stream.cctx.height, stream.cctx.width = frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, "rgb24")))
         container.mux(stream.encode())
     return buffer.getvalue()
