@@ -36,6 +36,7 @@ def test_links_lead_somewhere():
             assert not heading or heading in anchors(target), f"{page.name}: {file}#{heading}"
 
 
+@pytest.mark.acceptance
 def test_the_commands_and_snippets_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for page in sorted(PAGES, key=lambda page: page.name != "training.md"):  # which makes the run that others use
