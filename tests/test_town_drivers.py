@@ -1,6 +1,5 @@
 """Training, exporting and testing drivers of the Town world."""
 
-
 import gymnasium as gym
 import numpy as np
 import pytest

@@ -94,7 +94,7 @@ def _read_video(file: Path) -> Iterator[Timed]:
             for packet in container.demux():
                 if packet.pts is not None:
                     reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-                frames = stream.decode(packet) if packet.stream.index == stream.index else ()
+                frames = stream.decode(packet) if packet.stream_index == stream.index else ()
                 yield from ((frame.time, _shown(frame)) for frame in frames)
             # Matroska simply ends where it is cut.
             if (

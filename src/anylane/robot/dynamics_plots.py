@@ -43,8 +43,8 @@ def over_duty(values: Mapping[str, float], logs: Sequence[Log]) -> dict[str, str
     dots = (abs(left + right)[forward] / 2, abs(speed[forward])), ((right - left)[forward], turn_rate[forward])
     cases = ((sweep, sweep, sweep), (1.6 * sweep - 0.8, 0.9 - 0.8 * sweep, 0.1 + 0.8 * sweep))
     plots = {}
-    for column, (places, *duties) in enumerate(cases):
-        held = [np.tile(each, (int(3 / STEP), 1)) for each in np.column_stack(duties)]
+    for column, (places, *both) in enumerate(cases):
+        held = [np.tile(each, (int(3 / STEP), 1)) for each in np.column_stack(both)]
         lines = ((places, np.array([motion(model, each)[column][-1] for each in held])) for model in (values, {}))
         plots[_NAMES[column]] = fit_plot(dots[column], lines, ("mean duty", "right duty less left")[column])
     return plots

@@ -58,7 +58,9 @@ class SteeringTask(Task):
             - settings.smoothness * (outputs[:, 0] - self._steering) ** 2
         )
         self._steering[:] = outputs[:, 0]
-        self._totals += (len(speed[counted]), *(each[counted].sum() for each in (speed, offset, angle, failed)))
+        self._totals += np.array(
+            [len(speed[counted]), *(each[counted].sum() for each in (speed, offset, angle, failed))], float
+        )
         return Step(reward, speed * world.robots["dt"], failed, timed_out)
 
     def _begin(self, envs: Array) -> None:
