@@ -22,6 +22,8 @@ from anylane.common.compiled import Array, cache_name
 _BLOCK = 128
 _SCRATCH_BYTES = 2**30  # at most, unless one frame needs more
 
+vars(np).setdefault("row_stack", np.vstack)  # numba-cuda 0.30 asks for it when it compiles, and NumPy 2.5 removed it
+
 
 class Gpu:
     device = "cuda"
