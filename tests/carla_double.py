@@ -138,7 +138,7 @@ class Server:
         self.load_world(town)
 
     def connect(self, host, port):
-        self.address = host, port
+        self.address, self.has_snapshot = (host, port), not self.settings.synchronous_mode
         return self
 
     def check(self):
@@ -186,6 +186,9 @@ class Server:
     def get_port(self):
         return self.manager_port
 
+    def shut_down(self):
+        self.manager_port = None
+
     def set_synchronous_mode(self, mode):
         self.is_manager_synchronous = mode
 
@@ -207,7 +210,7 @@ class Server:
         )
 
     def get_actors(self):
-        return list(self.actors.values())
+        return list(self.actors.values()) * self.has_snapshot
 
     def try_spawn_actor(self, blueprint, pose, attach_to=None):
         self.spawns += 1
@@ -234,7 +237,7 @@ class Server:
         self.check()
         assert self.settings.synchronous_mode
         assert self.is_manager_synchronous
-        self.frame += 1
+        self.frame, self.has_snapshot = self.frame + 1, True
         for actor in self.actors.values():
             if not actor.parent:
                 actor.advance(self.settings.fixed_delta_seconds)

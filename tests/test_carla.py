@@ -38,6 +38,7 @@ def assert_left_as_found(server):
     assert not (server.settings.synchronous_mode)
     assert not (server.settings.no_rendering_mode)
     assert not (server.is_manager_synchronous)
+    assert server.manager_port is None
     assert server.weather == carla.WeatherParameters.WetSunset
 
 

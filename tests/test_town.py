@@ -280,6 +280,12 @@ def test_the_roundabout_task_ends_at_an_exit():
     assert np.hypot(*(world.town.roundabout[0] - np.column_stack([world.cars["x"], world.cars["y"]])).T).max() < 5.5
     drive(world, steps=400)
     assert set(world.truth()["ending"]) == {"arrived"}
+    assert np.hypot(*(world.town.roundabout[0] - np.column_stack([world.cars["x"], world.cars["y"]])).T).min() > 40
+
+
+def test_a_range_of_densities_stops_at_the_room_that_there_is():
+    world = begun(32, None, None, vehicles=300, randomization="all")
+    assert world.truth()["vehicles"].min() < 200 < world.truth()["vehicles"].max() == world.town.room
 
 
 @pytest.mark.parametrize("parameter", PARAMETERS, ids=lambda each: each.name)
@@ -297,7 +303,7 @@ def test_no_parameter_is_dead_and_none_breaks_the_world(parameter):
     ("options", "words"),
     [
         ({"vehicles": 5000}, "has room for"),
-        ({"vehicles": 300, "randomization": "all"}, "not 600"),
+        ({"vehicles": 300, "randomization": "traffic_density=2"}, "not 600; add traffic_density=1"),
         ({"behind": 40}, "part of the view_range"),
         ({"task": "roundabot"}, "did you mean 'roundabout'"),
         ({"resolutoin": 32}, "did you mean 'resolution'"),

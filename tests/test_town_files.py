@@ -9,6 +9,7 @@ import pytest
 from helpers import overlapping_vehicles
 from scipy.spatial import KDTree
 
+import anylane
 from anylane.common.errors import UserError
 from anylane.worlds.town.roads import sources
 from anylane.worlds.town.roads.sources import KNOWN, load_town
@@ -141,3 +142,17 @@ def test_a_wrong_file_is_named(empty_cache, tmp_path, text, words):
     (file := tmp_path / "wrong.xodr").write_text(text)
     with pytest.raises(UserError, match=f"wrong.xodr: .*{words}"):
         load_town(file)
+
+
+@pytest.mark.parametrize("is_tiny", [False, True])
+def test_a_run_in_a_small_town_finishes(towns, tmp_path, is_tiny):
+    (file := tmp_path / "road.xodr").write_text(ROAD)
+    place = {"town": file, "randomization": "traffic_density=0.02"} if is_tiny else {"town": towns / "Town02.xodr"}
+    run = anylane.train("town-dqn", preset="smoke", episodes=1, out=tmp_path / "run", **place)
+    assert ("generated" in run.metrics["randomized"]["maps"]) == is_tiny
+
+
+def test_stress_fills_a_small_town_and_no_more(towns, tmp_path):
+    place = {"world": "town", "map": towns / "Town02.xodr", "out": tmp_path}
+    found = anylane.stress(lambda seen: 1, parameters="traffic_density", episodes=1, **place)
+    assert max(sweep.holds_at for sweep in found.sweeps) == 1.1

@@ -22,6 +22,8 @@ from anylane.reports.town import film_town, sample_town_estimates
 from anylane.runs.folder import Run
 from anylane.runs.recipes import Recipe
 from anylane.worlds import find_world
+from anylane.worlds.town.roads.sources import load_town
+from anylane.worlds.town.settings import VEHICLES
 
 
 class _Stoppable(DriverFile):
@@ -74,8 +76,8 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
 
 
 def _own_town(recipe: Recipe) -> str | None:
-    """Where it is tested. A server's towns may be nowhere else, so then in a generated one."""
-    return None if recipe.is_on_server else recipe.town
+    """Where it is tested. In a generated town if its own is a server's, or too small for the test's traffic."""
+    return recipe.town if recipe.town and not recipe.is_on_server and load_town(recipe.town).room >= VEHICLES else None
 
 
 def _show(run: Run, driver: Driver, file: DriverFile) -> dict[str, Any]:

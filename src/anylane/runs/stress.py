@@ -75,5 +75,6 @@ def _rulers(names: str | Sequence[str] | None, course: Course) -> list[Ruler]:
     ]
     known = [*dict.fromkeys(parameter.group for parameter in declared), *(parameter.name for parameter in declared)]
     wanted = {match_name(name, known, "parameter") for name in ([names] if isinstance(names, str) else names or known)}
-    rulers = (Ruler(each, side) for each in declared if wanted & {each.name, each.group} for side in (DOWN, UP))
+    chosen = (each for each in declared if wanted & {each.name, each.group})
+    rulers = (Ruler(each, side, course.highest(each)) for each in chosen for side in (DOWN, UP))
     return [ruler for ruler in rulers if ruler.ladder()]

@@ -148,10 +148,9 @@ def _practice_world(recipe: Recipe, seed: int, episode_steps: int) -> World:
         return OfficialDuckieWorld(len(THESIS_MAPS), map=THESIS_MAPS, randomization=recipe.ranges, **options)
     if recipe.world in ("duckie", "town"):
         options |= {"town_seed": seed} | ({"town": recipe.town} if recipe.town else {})
-    world = find_world(recipe.world).make(settings.envs, **options)
+    options |= {"sampler": settings.sampler, "target_success": settings.target_success}
     # Without the ranges that it never meets, which an adaptive sampler would spend episodes on
-    world.randomize(recipe.for_stage("control").ranges, settings.sampler, settings.target_success)
-    return world
+    return find_world(recipe.world).make(settings.envs, randomization=recipe.for_stage("control").ranges, **options)
 
 
 TRAINERS = {"perception": _perception, "control": _control}

@@ -85,12 +85,16 @@ def write_results(folder: Path, plan: Plan, trials: Sequence[Trial]) -> Study:
         study=study,
         plan=plan,
         sections=[
-            {"table": tables.means(metric), "findings": findings.get(metric, []), "details": tables.details(metric)}
+            {
+                "table": tables.means(metric),
+                "findings": findings.get(metric, []),
+                "details": tables.details(metric),
+                "seed_plots": _seed_plots(plan, rows, metric) if metric in findings else {},
+            }
             for metric in tables.metrics()
         ],
         learning=learning,
         colours=dict(zip(plan.arms, plots.styles(), strict=False)),
-        seed_plots=_seed_plots(plan, rows),
         episode_plots=_episode_plots(plan, trials),
         curve_plots=_curve_plots(plan, trials),
         conditions={name: _describe(test) for name, test in plan.conditions.items()},
@@ -105,11 +109,11 @@ def write_results(folder: Path, plan: Plan, trials: Sequence[Trial]) -> Study:
     return study
 
 
-def _seed_plots(plan: Plan, rows: Sequence[Row]) -> dict[str, str]:
-    """For each condition, every run's value of the first metric."""
+def _seed_plots(plan: Plan, rows: Sequence[Row], metric: str) -> dict[str, str]:
+    """For each condition, every run's value."""
     found: dict[tuple[str, str, str], list[Row]] = {}
     for row in rows:
-        if row.metric == plan.file.metrics[0] and row.value is not None:
+        if row.metric == metric and row.value is not None:
             found.setdefault((row.statistic, row.condition, row.arm), []).append(row)
 
     def column(condition: str, arm: str) -> tuple[list[Any], list[Any]]:

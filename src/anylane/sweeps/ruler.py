@@ -16,14 +16,14 @@ class Ruler:
     Headroom is the distance beyond that end in widths of the range: 0 at the end, and negative inside.
     """
 
-    def __init__(self, parameter: Parameter, side: int) -> None:
+    def __init__(self, parameter: Parameter, side: int, highest: float = math.inf) -> None:
         self.parameter, self.side = parameter, side
         ends = (*parameter.span(parameter.default), parameter.nominal)
         self.usual = low, high = min(ends), max(ends)
         self.is_log = parameter.default.kind == "log_uniform" and low > 0
         self._bounds = (
             max(parameter.limits[0], _LOG_FLOOR * low) if self.is_log else parameter.limits[0],
-            parameter.limits[1],
+            min(parameter.limits[1], highest),
         )
         near, far = (low, high)[::side]
         self._end, self._width = self._straighten(far), self._straighten(far) - self._straighten(near)

@@ -54,8 +54,12 @@ class Session:
         self.client = carla.Client(self.server.host, self.server.port)
         self.client.set_timeout(self.server.timeout)
         self.world, self.town = self._load(town)
-        found, weather, leftovers = self.world.get_settings(), self.world.get_weather(), self._own_actors()
-        if leftovers:  # of a client that was killed, which also left the server waiting for its ticks
+        found, weather = self.world.get_settings(), self.world.get_weather()
+        if found.synchronous_mode:  # a new client is told of no actors before a tick
+            self.world.tick(self.server.timeout)
+        if (
+            leftovers := self._own_actors()
+        ):  # of a client that was killed, which also left the server waiting for its ticks
             self.client.apply_batch_sync([carla.command.DestroyActor(each) for each in leftovers])
             found.synchronous_mode, found.fixed_delta_seconds, found.no_rendering_mode = False, None, False
         self.at_close(lambda: self.world.apply_settings(found))
@@ -67,6 +71,7 @@ class Session:
         settings.max_substeps = min(math.ceil(dt / settings.max_substep_delta_time) + 1, _MOST_SUBSTEPS)
         self.world.apply_settings(settings)
         self.manager = self.client.get_trafficmanager(self.server.port + _MANAGER_PORTS)
+        self.at_close(self.manager.shut_down)  # or the process's next session would get it, with this client
         self.manager.set_synchronous_mode(True)
         self.at_close(lambda: self.manager.set_synchronous_mode(False))
         self.at_close(lambda: self.client.apply_batch_sync([carla.command.DestroyActor(each) for each in self.spawned]))

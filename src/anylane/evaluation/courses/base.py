@@ -15,6 +15,7 @@ from anylane.common.errors import UserError, match_name
 from anylane.driver.file import DriverFile
 from anylane.evaluation.metrics import Metric, Metrics
 from anylane.evaluation.rollout import Trajectory
+from anylane.randomization.parameters import Parameter
 from anylane.randomization.settings import Layers, Randomization
 from anylane.randomization.streams import derive_seed, episode_keys
 from anylane.worlds import find_world
@@ -49,6 +50,10 @@ class Course(ABC):
     @property
     def episode_steps(self) -> int:
         return find_world(self.world).episode_steps
+
+    def highest(self, parameter: Parameter) -> float:
+        """The most that it can be here."""
+        return parameter.limits[1]
 
     @abstractmethod
     def checked(self, file: DriverFile | None, randomization: Layers) -> Self:

@@ -14,11 +14,12 @@ from anylane.evaluation.metrics import (
     measure_town,
 )
 from anylane.evaluation.rollout import Trajectory
+from anylane.randomization.parameters import Parameter
 from anylane.randomization.settings import Layers
 from anylane.worlds.base import World
-from anylane.worlds.town.parameters import THESIS
+from anylane.worlds.town.parameters import DENSITY, THESIS
 from anylane.worlds.town.roads.sources import load_town
-from anylane.worlds.town.settings import RESOLUTION
+from anylane.worlds.town.settings import RESOLUTION, VEHICLES
 from anylane.worlds.town.world import TownWorld
 
 
@@ -27,6 +28,10 @@ class TownCourse(Course):
     chief_metrics = ("mean_return", "return_deviation", "unharmed_pct")
     bridge: ClassVar = carla
     conditions: ClassVar = {"nominal": "none", "thesis_ranges": THESIS, "randomized": "all"}
+
+    def highest(self, parameter: Parameter) -> float:
+        full = [load_town(each).room / VEHICLES for each in self.maps if parameter == DENSITY]
+        return min([super().highest(parameter), *full])
 
     def checked(self, file: DriverFile | None, randomization: Layers) -> Self:
         if self.observation != "randomized":

@@ -26,6 +26,7 @@ class Rules(NamedTuple):
     dt: float
     desired_speed: float
     vehicles: int
+    room: int
     goals: Array
     start_lane: int
     """Of the roundabout task, or -1."""
@@ -135,7 +136,7 @@ def begin_batch(envs: Array, net: Network, rules: Rules, batch: Batch) -> None:
         if rules.start_lane >= 0:
             lane, along = rules.start_lane, max(rules.start_along + _START_SPREAD * (2 * chance - 1), 0.0)
         place(net, rules, batch, env, lane, along)
-        wanted = int(rules.vehicles * p.traffic_density + 0.5)
+        wanted = min(int(rules.vehicles * p.traffic_density + 0.5), rules.room)
         batch.cars[env].vehicles = traffic.populate(
             net, batch.vehicles[env], boxes[first:], wanted, p.traffic_speed, key
         )

@@ -24,6 +24,9 @@ OF_THESIS = (
     _of_thesis("discrete_steer", "", 0.2, "The same for the steer, which the reward then sees"),
     _of_thesis("out_lane_thres", "m", 2, "The offset at which an episode ends"),
 )
+DENSITY = _dynamics(
+    "traffic_density", "", 1, log_uniform(0.5, 2), (0, MOST_DENSITY), "Factor on the number of vehicles"
+)
 PHYSICAL = (
     _dynamics("mass", "", 1, uniform(0.8, 1.3), (0.3, 4), "Factor on 1,720 kg"),
     _dynamics("grip", "", 1, uniform(0.5, 1.1), (0.05, 3), "Factor on what the tyres give, which is 1 g"),
@@ -31,7 +34,7 @@ PHYSICAL = (
     _dynamics("steering_ratio", "", 1, uniform(0.75, 1.25), (0.2, 1.25), "Factor on the wheels' full lock of 70°"),
     _dynamics("steering_lag", "s", 0.1, uniform(0.05, 0.2), (0.01, 2), "Time constant of the wheels' angle"),
     _dynamics("action_delay", "s", 0, uniform(0, 0.2, chance=0.5), (0, MOST_DELAY), "Until an action takes effect"),
-    _dynamics("traffic_density", "", 1, log_uniform(0.5, 2), (0, MOST_DENSITY), "Factor on the number of vehicles"),
+    DENSITY,
     _dynamics("traffic_speed", "m/s", 6.6, uniform(5.5, 8), (1, 14), "Each vehicle cruises within 15% of it"),
 )
 START = (

@@ -14,13 +14,12 @@ from anylane.worlds import TOWN_STEPS
 from anylane.worlds.base import World, check_actions, check_choices, checked_size
 from anylane.worlds.town import birdeye, columns, episode, lidar, route
 from anylane.worlds.town.actors import BOX, VEHICLE, WALKER
-from anylane.worlds.town.parameters import MOST_DENSITY, PARAMETERS
+from anylane.worlds.town.parameters import DENSITY, MOST_DENSITY, PARAMETERS
 from anylane.worlds.town.picture import draw_town
 from anylane.worlds.town.roads.sources import Town, TownName, load_town
 from anylane.worlds.town.settings import TownSettings
 
 _CHOICES, _ENDING_NAMES = np.array(columns.CHOICES), np.array(episode.ENDINGS, object)
-_FULLEST = 0.6  # of a town's slots; on fuller roads, traffic could lock up
 
 
 class TownWorld(World):
@@ -61,14 +60,15 @@ class TownWorld(World):
         self.routes = np.zeros((num_envs, own.waypoints, route.COLUMNS), np.float32)
         self.labels = np.zeros((num_envs, columns.LABELS), np.float32)
         self._lists = np.zeros((num_envs, len(network.lanes), 3), np.int16)
-        self._rules = episode.Rules(own.dt, own.desired_speed, own.vehicles, *self._task())
+        self._rules = episode.Rules(own.dt, own.desired_speed, own.vehicles, self.town.room, *self._task())
 
     def randomize(self, randomization: Layers, *sampling: Any, **options: Any) -> None:
         super().randomize(randomization, *sampling, **options)
-        density = self.randomization.span(next(each for each in PARAMETERS if each.name == "traffic_density"))[1]
-        if (most := round(density * self.settings.vehicles)) > (room := int(_FULLEST * len(self.town.network.slots))):
+        if (fewest := round(self.randomization.span(DENSITY)[0] * self.settings.vehicles)) > self.town.room:
+            most = math.floor(1000 * self.town.room / self.settings.vehicles) / 1000
             raise UserError(
-                f"{self.town.name} has room for {room} vehicles, not {most}; lower vehicles or their density"
+                f"{self.town.name} has room for {self.town.room} vehicles, not {fewest}; "
+                f"add traffic_density={most:g} to the randomization"
             )
 
     def place(self, lanes: Array, alongs: Array) -> None:

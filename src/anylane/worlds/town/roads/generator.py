@@ -81,7 +81,9 @@ def generate(seed: int) -> tuple[Layout, Array]:
     for crossing in grid.values():
         (_lay_roundabout if crossing is circle else _lay_crossing)(layout, crossing)
     start = layout.lanes[circle.arms[0].arriving[0]].points[-50]
-    return layout, np.array([start, *(layout.lanes[arm.leaving[0]].points[15] for arm in circle.arms.values())])[:, :2]
+    # Not the way back, which the car passes within a goal's reach as it comes
+    goals = (layout.lanes[arm.leaving[0]].points[15] for way, arm in circle.arms.items() if way)
+    return layout, np.array([start, *goals])[:, :2]
 
 
 def _streets(grid: dict[Place, _Crossing], rng: np.random.Generator) -> list[tuple[Place, int, Place]]:

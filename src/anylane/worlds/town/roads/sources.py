@@ -58,6 +58,11 @@ class Town(NamedTuple):
     roundabout: Array
     """x and y of that task's start and then of its goals, if it has one."""
 
+    @property
+    def room(self) -> int:
+        """For other vehicles. On fuller roads, traffic could lock up."""
+        return int(0.6 * len(self.network.slots))
+
 
 def load_town(town: TownName | None, seed: int = 0) -> Town:
     """Without a name or a file, the one that is generated from the seed."""
