@@ -177,6 +177,24 @@ def test_svea_changes_all_the_ground_of_a_stack_alike_and_no_instrument():
     assert not torch.allclose(after[0, :35], before[0, :35].float(), atol=20)
 
 
+@pytest.mark.parametrize(("name", "fails"), [("racing-dqn", True), ("racing", False)])
+def test_where_tiles_pay_a_car_that_faces_backwards_has_failed(name, fails):
+    with practice_task(resolve(name, "smoke", {"randomization": "start_angle=3"}, None), None, CPU) as task:
+        task.reset()
+        is_over = task.step(np.zeros((task.num_envs, *task.action_space.shape), task.action_space.dtype))[2]
+    assert set(is_over) == {fails}
+
+
+@pytest.mark.parametrize(("method", "side"), [("grey", 40), ("colour", 42)])
+def test_dqns_first_layer_reads_each_patch_apart(method, side):
+    changes = {"perception": {"method": method, "frame_size": (side, side), "channels": (8,)}}
+    encoder = make_encoder(resolve("racing-dqn", None, changes, None).perception)
+    network, stacks = encoder.reader(2)[0], torch.zeros(2, 2, side, side, encoder.settings.planes, dtype=torch.uint8)
+    network.dense, stacks[1, :, 4:8, 36:40] = torch.nn.Identity(), 255
+    blank, marked = network(stacks.flatten(1)).unflatten(1, (-(-side // 4), -1, 8))
+    assert (blank != marked).any(dim=2).nonzero().tolist() == [[1, 9]]
+
+
 def test_ppo_learns_to_race():
     control = {"steps": 200_000, "envs": 128, "batch": 512, "sensor": "ideal", "episode_steps": 300}
     recipe = resolve("racing", None, {"control": control}, None)

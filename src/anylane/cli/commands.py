@@ -173,6 +173,7 @@ def evaluate(
     randomization: RandomizationFlag,
     episodes: int = 48,
     seed: int = 0,
+    size: Annotated[tuple[int, int] | None, unless_given("what suits the driver", "HEIGHT WIDTH")] = None,
     json: bool = False,
     server: ServerFlags,  # type: ignore[valid-type]
 ) -> None:
@@ -185,6 +186,7 @@ def evaluate(
         town_seed: Chooses another set of generated towns.
         episodes: In all, dealt to the maps in turn.
         seed: Chooses the episodes.
+        size: Of the frames that the simulator draws.
         json: Print every figure, for each episode too, as JSON.
     """
     from anylane.evaluation.protocol import evaluate
@@ -198,6 +200,7 @@ def evaluate(
         randomization=randomization,
         episodes=episodes,
         seed=seed,
+        size=size,
         server=given(server),
         progress=not json,
     )

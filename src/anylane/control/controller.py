@@ -76,6 +76,18 @@ class _Mirrored(nn.Module):
         return (plain - mirrored) * 0.5**0.5
 
 
+class _Dueling(nn.Module):
+    """Learns a state's value apart from the far smaller differences among its actions (Wang and others, 2016)."""
+
+    def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__()
+        self.value, self.advantages = nn.Linear(inputs, 1), nn.Linear(inputs, actions)
+
+    def forward(self, features: Tensor) -> Tensor:
+        advantages = self.advantages(features)
+        return self.value(features) + 0.2 * (advantages - advantages.mean(dim=1, keepdim=True))
+
+
 def activation(settings: ControlSettings) -> type[nn.Module]:
     return nn.SiLU if settings.style == "tuned" else nn.Tanh
 
@@ -100,7 +112,8 @@ class Network(Controller):
     def __init__(self, settings: ControlSettings, sight: Sight) -> None:
         super().__init__(settings, sight)
         outputs = len(self.controls.levels) if settings.is_discrete else self.controls.size
-        self.hidden, self.output = actor_layers(settings, sight, self.history), nn.Linear(settings.width, outputs)
+        last = _Dueling if sight.is_bytes and settings.style == "tuned" else nn.Linear
+        self.hidden, self.output = actor_layers(settings, sight, self.history), last(settings.width, outputs)
 
     def steer(self, features: Tensor, *state: Tensor) -> tuple[Tensor, ...]:
         return (self.output(self.hidden(features)),)

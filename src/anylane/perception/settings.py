@@ -35,7 +35,7 @@ class PerceptionSettings(Model):
     frame_size: tuple[_Side, _Side] = (48, 64)
     """Height and width of the driver's frame: square from above, or else as 3 to 4, with the top third unseen."""
     channels: tuple[_Width, ...] = Field((16, 32, 64, 64), min_length=1, max_length=8)
-    """Of the convolutions, each of which halves the frame."""
+    """Of the convolutions, each of which halves the frame. The first of DQN's quarters it."""
     hidden: tuple[_Width, ...] = Field((128, 128), max_length=8)
     """Widths of the dense layers after them."""
     decoder: tuple[_Width, ...] = Field((256, 256), min_length=1, max_length=8)

@@ -142,7 +142,7 @@ def sweep_plot(ruler: Ruler, points: Sequence[Point], trained: tuple[float, floa
 
 def _new_axes(top: float = 0.96, bottom: float = 0.2, width: float = 3.2) -> Axes:
     figure = Figure(figsize=(width, 2.3))
-    figure.subplots_adjust(left=0.512 / width, right=1 - 0.16 / width, bottom=bottom, top=top)
+    figure.subplots_adjust(right=1 - 0.16 / width, bottom=bottom, top=top)
     axes = figure.subplots()
     axes.locator_params(nbins=4)
     axes.spines[["top", "right"]].set_visible(False)
@@ -160,6 +160,9 @@ def _over_training(axes: Axes, unit: str) -> str:
 def _url(axes: Axes) -> str:
     buffer, figure = io.BytesIO(), axes.get_figure(root=True)
     assert figure is not None
+    # Plots beside each other share a margin, unless their numbers need more.
+    digits = max([5, *(len(label.get_text()) for label in axes.get_yticklabels())])
+    figure.subplots_adjust(left=(0.09 + 0.085 * digits) / figure.get_figwidth())
     # Without a salt its ids are random, and equal runs get unequal reports.
     with rc_context({"svg.hashsalt": "anylane", "svg.fonttype": "none"}):
         figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

@@ -1,5 +1,7 @@
 """Laps of the Racing world."""
 
+import math
+
 from anylane.common.compiled import Array
 from anylane.control.tasks.scored import ScoredTask
 from anylane.worlds.racing import columns, race
@@ -28,7 +30,11 @@ class RacingTask(ScoredTask):
     def _failed(self, terminated: Array) -> Array:
         if self.settings.style != "tuned":
             return terminated
-        self.world.cars["ending"][abs(self.world.labels[:, columns.OFFSET]) > _LOST] = race.LOST
+        is_lost = abs(self.world.labels[:, columns.OFFSET]) > _LOST
+        if self.settings.off_road is None:
+            # Used tiles look like fresh ones, so a car that has spun round would seem none the worse for it.
+            is_lost |= abs(self.world.labels[:, columns.ANGLE]) > math.pi / 2
+        self.world.cars["ending"][is_lost] = race.LOST
         return self.world.terminated() & ~self.world.succeeded()
 
     def _figures(self, failed: Array) -> dict[str, Array]:

@@ -8,14 +8,12 @@ from torch import Tensor, nn
 from anylane.learning.augmentation import random_convolution
 from anylane.perception.encoders.base import Encoder
 from anylane.perception.encoders.track import contrast
-from anylane.perception.layers import ConvNet, Stacked
+from anylane.perception.readers import LEVELS, MIDDLE, NatureNet, PatchNet
 from anylane.perception.settings import PerceptionSettings
 from anylane.worlds.racing.estimate import GAUGES_LEFT, STRIP_TOP
 
 _LUMA = (0.299, 0.587, 0.114)
-_MIDDLE, _LEVELS = 128, 42  # a contrast as a byte
 _STATE_RANGES, _GAUGES = ((-4, 4), (-1, 1), (4, 10), (0, 1)), (0, 1, 2, 2, 2, 2, 2, 3)  # the speed matters most
-_NATURE = ((32, 8, 4), (64, 4, 2), (64, 3, 1))  # channels, kernel and stride; Mnih and others (2015)
 
 
 class Pixels(Encoder):
@@ -27,17 +25,14 @@ class Pixels(Encoder):
 
     def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
         levels = crops.float()
-        if self._is_grey:
-            levels = (levels @ levels.new_tensor(_LUMA))[..., None]
+        if self._is_grey:  # as one matrix, or ONNX Runtime multiplies pixel by pixel
+            levels = (levels.flatten(0, 2) @ levels.new_tensor(_LUMA)[:, None]).unflatten(0, crops.shape[:3])
         return (self._tuned(levels) if self.settings.style == "tuned" else levels).round().flatten(1)
 
     def reader(self, frames: int) -> tuple[nn.Module, int]:
-        own, planes = self.settings, frames * self._shape[2]
-        if own.style == "tuned":
-            layers = nn.Sequential(_Scaled(_MIDDLE, _LEVELS), ConvNet(own, own.latent, planes, may_norm=False))
-            return Stacked(layers, (frames, *self._shape)), own.latent
-        nature = _Nature(planes, self._shape[0])
-        return Stacked(nn.Sequential(_Scaled(0, 255), nature), (frames, *self._shape)), nature.outputs
+        own, shape = self.settings, (frames, *self._shape)
+        network = PatchNet(own, shape) if own.style == "tuned" else NatureNet(shape)
+        return network, network.outputs
 
     def augment(self, stacks: Tensor) -> Tensor:
         """One random convolution for all the frames of a stack. The instruments must stay readable."""
@@ -62,7 +57,7 @@ class RacePixels(Pixels):
         self.register_buffer("shown", shown[:, None].float(), persistent=False)
 
     def _tuned(self, levels: Tensor) -> Tensor:
-        ground, strip = _MIDDLE + _LEVELS * contrast(levels[:, : self._rows]), levels[:, self._rows :] * self.shown
+        ground, strip = MIDDLE + LEVELS * contrast(levels[:, : self._rows]), levels[:, self._rows :] * self.shown
         return torch.cat([ground, strip], dim=1)
 
 
@@ -88,25 +83,3 @@ class TownPixels(Pixels):
             :, [gauge for gauge in _GAUGES for _ in range(math.ceil(side / len(_GAUGES)) * planes)][: side * planes]
         ]
         return torch.cat([representations[:, : self._rows * side * planes], *[strip] * (side - self._rows)], dim=1)
-
-
-class _Scaled(nn.Module):
-    def __init__(self, middle: float, levels: float) -> None:
-        super().__init__()
-        self._middle, self._levels = middle, levels
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return (pixels.float() - self._middle) * (1 / self._levels)
-
-
-class _Nature(nn.Sequential):
-    def __init__(self, planes: int, side: int) -> None:
-        layers: list[nn.Module] = []
-        for channels, kernel, stride in _NATURE:
-            layers += [nn.Conv2d(planes, channels, kernel, stride), nn.ReLU(inplace=True)]
-            planes, side = channels, (side - kernel) // stride + 1
-        super().__init__(*layers, nn.Flatten())
-        self.outputs = planes * side * side
-
-    def forward(self, pixels: Tensor) -> Tensor:
-        return super().forward(pixels.permute(0, 3, 1, 2))

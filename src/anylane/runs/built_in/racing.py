@@ -62,22 +62,23 @@ ATARI: dict[str, dict[str, Any]] = {
         "double": False,
     },
 }
-SMALL_READER = {"frame_size": (40, 40), "channels": (16, 32, 32), "hidden": (), "latent": 128}
+SMALL_READER = {"frame_size": (40, 40), "channels": (32, 48, 48), "hidden": (), "latent": 128}
 QUICK_DQN = {
     "stack": 2,
     "steps": 800_000,
     "replay": 300_000,
     "envs": 64,
     "rollout": 128,
-    "batch": 128,
+    "batch": 256,
     "epochs": 4,
     "width": 128,
-    "learning_rate": 1e-3,
-    "discount": 0.95,
+    "optimizer": "soap",
+    "learning_rate": 2e-3,
+    "discount": 0.98,
     "exploration": (1, 0.02),
     "exploring_share": 0.1,
     "warm_up": 5000,
-    "return_steps": 3,
+    "return_steps": 4,
     "target_steps": 4096,
     "staggered": True,
 }
