@@ -75,9 +75,9 @@ def small_disk(monkeypatch):
 
 
 def test_a_training_that_the_disk_cannot_hold_is_not_begun(tmp_path, small_disk):
-    with pytest.raises(anylane.UserError, match=r"needs 960 MB of disk .* 30 MB are free"):
+    with pytest.raises(anylane.UserError, match=r"needs 1.9 GB of disk .* 30 MB are free"):
         anylane.train("racing-dqn", out=tmp_path / "run")
-    with pytest.raises(anylane.UserError, match=r"racing-dqn: training needs 962 MB of disk"):
+    with pytest.raises(anylane.UserError, match=r"racing-dqn: training needs 1.9 GB of disk"):
         anylane.study("racing", out=tmp_path / "study")
     assert not list(tmp_path.iterdir())
 

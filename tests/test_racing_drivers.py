@@ -171,7 +171,7 @@ def test_the_instruments_are_read_and_scenes_repeat():
 def test_svea_changes_all_the_ground_of_a_stack_alike_and_no_instrument():
     encoder = make_encoder(resolve("racing-dqn", None, {}, None).perception)
     stack = torch.randint(255, (1, encoder.size), generator=torch.Generator().manual_seed(0)).repeat(1, 2)
-    before, after = stack.view(2, 40, 40), encoder.augment(stack).view(2, 40, 40)
+    before, after = stack.view(2, 40, 40, -1), encoder.augment(stack).view(2, 40, 40, -1)
     assert torch.equal(after[:, 35:], before[:, 35:].float())
     assert torch.allclose(after[0, 1:34], after[1, 1:34])
     assert not torch.allclose(after[0, :35], before[0, :35].float(), atol=20)
@@ -183,6 +183,27 @@ def test_where_tiles_pay_a_car_that_faces_backwards_has_failed(name, fails):
         task.reset()
         is_over = task.step(np.zeros((task.num_envs, *task.action_space.shape), task.action_space.dtype))[2]
     assert set(is_over) == {fails}
+
+
+def test_tiles_pay_no_more_above_the_paid_speed():
+    def paid(speed):
+        changes = {"randomization": f"start_speed={speed}", "control": {"paid_speed": 40}}
+        with practice_task(resolve("racing-dqn", "smoke", changes, None), None, CPU) as task:
+            task.reset()
+            task.world.step(task.world.all, np.zeros((task.num_envs, 3)))
+            return task._paid(np.resize([3.0, -0.1], task.num_envs))[:2].tolist()
+
+    assert paid(30) == [3, -0.1]
+    assert paid(80) == pytest.approx([1.5, -0.1], rel=0.02)
+
+
+def test_a_step_of_grey_is_the_same_edge_at_any_level_and_either_way():
+    encoder = make_encoder(resolve("racing-dqn", None, {}, None).perception)
+    frames = torch.tensor([20, 200], dtype=torch.uint8).view(2, 1, 1, 1).repeat(1, 40, 40, 3)
+    frames[0, 10:], frames[1, 10:] = 23, 197
+    edges = encoder(frames).view(2, 40, 40, 2)[..., 1]
+    assert (edges[:, 10] == 184).all()
+    assert (edges != 128).sum() == 2 * 40
 
 
 @pytest.mark.parametrize(("method", "side"), [("grey", 40), ("colour", 42)])

@@ -92,6 +92,8 @@ class ControlSettings(Model):
     """Of the steps, over which DQN's chance falls."""
     off_road: float | None = Field(None, ge=0)
     """With it Racing pays for progress in place of tiles, up to 1 a frame, less up to this at the road's edge."""
+    paid_speed: PositiveFloat | None = None
+    """In units/s. With it, Racing's tiles pay no more for each second than they do at this speed."""
     failure: float = Field(0, ge=0)
     """Reward lost in a town for a collision or a lane exit, beyond gym-carla's."""
     caution: float = Field(0, ge=0)
@@ -139,6 +141,7 @@ class ControlSettings(Model):
             "stack": (self.history == "stack", "the history stack"),
             "levels": (self.is_discrete and family == "wheeled", "discrete learners of lane following"),
             "off_road": (family == "racing", "the racing world"),
+            "paid_speed": (family == "racing" and self.off_road is None, "the racing world, without off_road"),
             "failure": (family == "town", "the town world"),
             "caution": (family == "town" and self._takes_advice, "the town world, with a privileged ppo or a2c"),
             "centring": (family != "racing", "lane following and the town world"),

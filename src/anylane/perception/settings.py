@@ -55,7 +55,8 @@ class PerceptionSettings(Model):
     @property
     def planes(self) -> int:
         """Of a frame, as a controller of pixels gets it."""
-        return 1 if self.method.endswith("grey") else 3
+        has_edges = METHODS[self.method].family == "racing" and self.style == "tuned"
+        return (1 if self.method.endswith("grey") else 3) + has_edges
 
     @property
     def crop_size(self) -> tuple[int, int]:

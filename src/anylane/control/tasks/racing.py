@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from anylane.common.compiled import Array
 from anylane.control.tasks.scored import ScoredTask
 from anylane.worlds.racing import columns, race
@@ -22,7 +24,8 @@ class RacingTask(ScoredTask):
 
     def _paid(self, earned: Array) -> Array:
         if self.settings.off_road is None:
-            return earned
+            most, speeds = self.settings.paid_speed, self.world.labels[:, columns.SPEED]
+            return np.minimum(earned, earned * most / speeds.clip(min=most)) if most else earned
         cars, over = self.world.cars, (abs(self.world.labels[:, columns.OFFSET]) - _SAFE) / (_LAST_WHEEL - _SAFE)
         progress = (cars["on_road"] != 0) * cars["progress_speed"] / _FULL_PAY
         return progress - self.settings.off_road * over.clip(0, 1.2) ** 2

@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from anylane.learning.augmentation import random_convolution
 from anylane.perception.encoders.base import Encoder
@@ -13,13 +14,14 @@ from anylane.perception.settings import PerceptionSettings
 from anylane.worlds.racing.estimate import GAUGES_LEFT, STRIP_TOP
 
 _LUMA = (0.299, 0.587, 0.114)
+_FAINT_STEP = 1.5  # levels at which an edge has half its strength
 _STATE_RANGES, _GAUGES = ((-4, 4), (-1, 1), (4, 10), (0, 1)), (0, 1, 2, 2, 2, 2, 2, 3)  # the speed matters most
 
 
 class Pixels(Encoder):
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
-        side, self._is_grey = self.frame_size[0], settings.planes == 1
+        side, self._is_grey = self.frame_size[0], settings.method.endswith("grey")
         self._shape, self._rows = (side, side, settings.planes), side
         self.size = math.prod(self._shape)
 
@@ -46,7 +48,10 @@ class Pixels(Encoder):
 
 
 class RacePixels(Pixels):
-    """The tuned style stretches the ground's contrast, and hides the score, whose digits differ from Gymnasium's."""
+    """The tuned style stretches the ground's contrast, and hides the score, whose digits differ from Gymnasium's.
+
+    It adds a plane of edges, in which a road as grey as the grass still shows by the shades of its tiles.
+    """
 
     shown: Tensor
 
@@ -58,7 +63,10 @@ class RacePixels(Pixels):
 
     def _tuned(self, levels: Tensor) -> Tensor:
         ground, strip = MIDDLE + LEVELS * contrast(levels[:, : self._rows]), levels[:, self._rows :] * self.shown
-        return torch.cat([ground, strip], dim=1)
+        means = pad(levels.mean(dim=3), (1, 0, 1, 0), "replicate")
+        steps = (means[:, 1:, 1:] - means[:, :-1, 1:]).abs() + (means[:, 1:, 1:] - means[:, 1:, :-1]).abs()
+        edges = pad((steps / (steps + _FAINT_STEP))[:, : self._rows], (0, 0, 0, strip.shape[1]))
+        return torch.cat([torch.cat([ground, strip], dim=1), MIDDLE + 2 * LEVELS * edges[..., None]], dim=3)
 
 
 class TownPixels(Pixels):

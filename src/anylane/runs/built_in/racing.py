@@ -65,7 +65,7 @@ ATARI: dict[str, dict[str, Any]] = {
 SMALL_READER = {"frame_size": (40, 40), "channels": (32, 48, 48), "hidden": (), "latent": 128}
 QUICK_DQN = {
     "stack": 2,
-    "steps": 800_000,
+    "steps": 400_000,
     "replay": 300_000,
     "envs": 64,
     "rollout": 128,
@@ -74,7 +74,7 @@ QUICK_DQN = {
     "width": 128,
     "optimizer": "soap",
     "learning_rate": 2e-3,
-    "discount": 0.98,
+    "discount": 0.97,
     "exploration": (1, 0.02),
     "exploring_share": 0.1,
     "warm_up": 5000,
@@ -82,6 +82,8 @@ QUICK_DQN = {
     "target_steps": 4096,
     "staggered": True,
 }
+# Discounted, a little more speed is worth a spin now and then. To the score it is not.
+_STEADY = {"paid_speed": 62}
 SMOKE_DQN = {"steps": 512, "envs": 8, "rollout": 32, "batch": 32, "warm_up": 0}
 
 
@@ -92,9 +94,9 @@ def _dqn(randomization: str, colours: str) -> BuiltIn:
         world="racing",
         settings={"randomization": randomization, "perception": {"method": "grey", **SMALL_READER}, "control": control},
         presets={
-            "quick": {"control": QUICK_DQN},
+            "quick": {"control": QUICK_DQN | _STEADY},
             "thesis": ATARI,
-            "smoke": {"episodes": 2, "control": QUICK_DQN | SMOKE_DQN},
+            "smoke": {"episodes": 2, "control": QUICK_DQN | _STEADY | SMOKE_DQN},
         },
         gpu_stages={"thesis": ("control",)},
         learner="dqn",
