@@ -38,6 +38,7 @@ def _own_towns(tmp_path_factory):
     """No test reads the user's cache, or fetches a town."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         patch.setenv("ANYLANE_TOWNS", str(Path(__file__).parents[2] / "shared" / "data" / "towns"))
         yield
 

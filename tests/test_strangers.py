@@ -7,9 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from helpers import write_study
 
 import anylane
+from anylane.runs.resolve import resolve
+from anylane.runs.stage import train_stage
 
 STORED = Path(__file__).with_name("stored")
 
@@ -20,6 +23,26 @@ class Trap:
 
     def __reduce__(self):
         return os.mkdir, (str(self.path),)
+
+
+@pytest.mark.parametrize("is_forged", [False, True])
+def test_only_ones_own_checkpoint_is_resumed_unasked(tmp_path, monkeypatch, is_forged):
+    def stop(share):
+        raise KeyboardInterrupt
+
+    (run := anylane.Run(tmp_path)).write_recipe(resolve("lane", "smoke", {}, None))
+    with pytest.raises(KeyboardInterrupt):
+        train_stage(run, "control", torch.device("cpu"), stop, checkpoint_seconds=0)
+    if is_forged:  # its last bytes are an array's
+        file = run.checkpoint_file("control")
+        file.write_bytes(file.read_bytes()[:-1] + b"\x7f")
+    else:
+        monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another machine"))
+    with pytest.raises(anylane.UserError, match="ANYLANE_TRUST_CHECKPOINTS=1"):
+        train_stage(run, "control", torch.device("cpu"), lambda _: None)
+    monkeypatch.setenv("ANYLANE_TRUST_CHECKPOINTS", "1")
+    train_stage(run, "control", torch.device("cpu"), lambda _: None)
+    assert run.weights_file("control").exists()
 
 
 def test_no_file_is_unpickled(tmp_path):

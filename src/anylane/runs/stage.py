@@ -22,6 +22,7 @@ from anylane.learning.trainer import Trainer
 from anylane.runs.folder import Curve, Run, write_tensors
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import SERVER_GRACE
+from anylane.runs.seal import check_seal, seal
 from anylane.runs.trainers import TRAINERS
 
 _NO_INPUTS = Inputs()
@@ -76,7 +77,8 @@ def _train(trainer: Trainer, run: Run, stage: str, report: Callable[[float], Non
         if not all(map(math.isfinite, (*curve[-1].values(), *weights))):
             raise UserError(f"its weights are no longer finite; train again with a lower --{stage}.learning-rate")
         if (began := time.monotonic()) >= due:
-            write_tensors(run.checkpoint_file(stage), trainer.state(), {"curve": json.dumps(curve)})
+            state = trainer.state()
+            write_tensors(run.checkpoint_file(stage), state, {"curve": json.dumps(curve), "seal": seal(state)})
             run.write_curve(stage, curve)
             due = time.monotonic() + checkpoint_seconds * max((time.monotonic() - began) / _QUICK_SAVE, 1)
         report((number + 1) / trainer.rounds)
@@ -86,8 +88,10 @@ def _train(trainer: Trainer, run: Run, stage: str, report: Callable[[float], Non
 def _restore(trainer: Trainer, run: Run, stage: str) -> Curve:
     try:
         with safe_open(run.checkpoint_file(stage), "pt") as file:
-            trainer.restore({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
-            return json.loads(file.metadata()["curve"])
+            state, notes = {name: file.get_tensor(name) for name in file.keys()}, file.metadata() or {}  # noqa: SIM118
+            check_seal(run.checkpoint_file(stage), state, notes.get("seal"))
+            trainer.restore(state)
+            return json.loads(notes["curve"])
     except (SafetensorError, RuntimeError, KeyError):
         message = f"{run.checkpoint_file(stage)} is damaged or from other settings; delete it to redo this stage"
         raise UserError(message) from None
