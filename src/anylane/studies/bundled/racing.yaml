@@ -14,7 +14,6 @@ conditions:
   default colours: {randomization: none}
   random colours: {randomization: gymnasium}
   official: {on: official, episodes: 10}
-  official random: {on: official, randomization: gymnasium, episodes: 10}
 thresholds: {curve: control.episode_score, above: 700}
 
 # Ten episodes of one seed, in CarRacing-v2
