@@ -1,4 +1,4 @@
-"""Frames as DQN keeps them: a byte for each pixel, or three in colour."""
+"""Frames as DQN keeps them: a byte for each pixel of each plane."""
 
 import math
 
