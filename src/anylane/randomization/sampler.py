@@ -47,7 +47,7 @@ class Sampler:
     @property
     def records(self) -> Array:
         """Made on demand, since a stored view would part from `values` when the sampler is copied or pickled."""
-        return self.values.view(self._record_type)[:, 0]
+        return np.frombuffer(self.values, self._record_type)
 
     def arrays(self) -> dict[str, Array]:
         """Its whole state."""

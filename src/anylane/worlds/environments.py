@@ -48,10 +48,11 @@ class Episodes:
     def infos(self, envs: Array) -> list[dict[str, Any]]:
         """The true state and the drawn parameters, as one dictionary for each of `envs`."""
         truth, sampler = self.world.truth(), self.world.sampler
-        columns = [values[envs].tolist() if values.ndim == 1 else values[envs] for values in truth.values()]
+        columns = [values.tolist() if values.ndim == 1 else values for values in truth.values()]
         return [
-            dict(zip(truth, row, strict=True), parameters=dict(zip(sampler.names, drawn, strict=True)))
-            for drawn, *row in zip(sampler.values[envs].tolist(), *columns, strict=True)
+            {name: column[env] for name, column in zip(truth, columns, strict=True)}
+            | {"parameters": dict(zip(sampler.names, sampler.values[env].tolist(), strict=True))}
+            for env in envs.tolist()
         ]
 
     def batched_info(self, present: Array) -> dict[str, Any]:

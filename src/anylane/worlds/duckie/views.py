@@ -11,7 +11,7 @@ from anylane.worlds.duckie.atlas import Atlas, pack_things
 from anylane.worlds.duckie.maps import Thing
 from anylane.worlds.duckie.parameters import APPEARANCE, CAMERA, ROOM
 from anylane.worlds.duckie.render.columns import render_on_gpu
-from anylane.worlds.duckie.render.rows import ROW, ROWS_NEEDED, render_batch
+from anylane.worlds.duckie.render.rows import ROW, render_batch
 from anylane.worlds.duckie.render.solids import SOLID
 from anylane.worlds.duckie.things import KINDS, MOST_PARTS
 
@@ -72,7 +72,7 @@ class Renderer:
 
             def draw_part(thread: int, part: slice) -> None:
                 if thread not in self._scratch:
-                    self._scratch[thread] = np.zeros(ROWS_NEEDED, ROW), np.zeros(self._most_solids, SOLID)
+                    self._scratch[thread] = np.zeros(1, ROW), np.zeros(self._most_solids, SOLID)
                 render_batch(envs[part], *scene, flat, *self._scratch[thread], top, size[1], out[part])
 
             share(draw_part, len(envs), threads, FRAMES_WORTH_A_THREAD)

@@ -53,7 +53,7 @@ class WheeledWorld(World):
             "speed": labels[:, columns.SPEED],
             "turn_rate": labels[:, columns.TURN_RATE],
             "lookahead": labels[:, columns.FIRST_POINT :].reshape(self.num_envs, -1, 2),
-            "wheel_speeds": np.column_stack([robots["left_speed"], robots["right_speed"]]),
+            "wheel_speeds": np.array([robots["left_speed"], robots["right_speed"]]).T.copy(),
             "dt": robots["dt"].copy(),
             "ending": _ENDING_NAMES[robots["ending"]],
         }

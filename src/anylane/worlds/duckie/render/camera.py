@@ -64,11 +64,22 @@ def image_point(camera: Camera, row: int, column: int) -> tuple[float, float]:
 
 
 @pixel
+def column_part(camera: Camera, column: int) -> Vector:
+    """Of a ray. The rest depends on its row alone, so a frame needs this only once for each column."""
+    u, _ = image_point(camera, 0, column)
+    return add_scaled(scale(camera.right, u), camera.forward, camera.focal * (ONE - camera.distortion * u * u))
+
+
+@pixel
+def row_part(camera: Camera, row: int) -> Vector:
+    _, v = image_point(camera, row, 0)
+    return add_scaled(scale(camera.down, v), camera.forward, -camera.focal * camera.distortion * v * v)
+
+
+@pixel
 def ray(camera: Camera, row: int, column: int) -> Vector:
     """Not normalized. Depths are multiples of it."""
-    u, v = image_point(camera, row, column)
-    ahead = camera.focal * (ONE - camera.distortion * (u * u + v * v))
-    return add_scaled(add_scaled(scale(camera.down, v), camera.right, u), camera.forward, ahead)
+    return add_scaled(column_part(camera, column), row_part(camera, row), ONE)
 
 
 @pixel

@@ -103,7 +103,7 @@ def meet_ground(ground: Ground, camera: Camera, direction: Vector) -> tuple[floa
 def cell_index(ground: Ground, depth: float, x: float, z: float) -> int:
     """Into the town's cells, for any point at all. The sky counts as beyond the tiles."""
     column, row = min(max(floor(x), -ONE), ground.columns), min(max(floor(z), -ONE), ground.rows)
-    return i32((row + ONE) * (ground.columns + TWO) + column + ONE if depth < FAR else ZERO)
+    return i32(row * (ground.columns + TWO) + column + (ground.columns + f32(3)) if depth < FAR else ZERO)
 
 
 @pixel

@@ -11,20 +11,26 @@ from anylane.worlds.duckie.render import light as lights
 from anylane.worlds.duckie.render import room as rooms
 from anylane.worlds.duckie.render import sensor as sensors
 from anylane.worlds.duckie.render import tape as tapes
-from anylane.worlds.duckie.render.camera import Camera, ray, row_meets_ground
+from anylane.worlds.duckie.render.camera import Camera, column_part, row_meets_ground, row_part
 from anylane.worlds.duckie.render.sensor import MAX_SMEAR
 from anylane.worlds.duckie.render.solids import is_box, meet_box, meet_round, unpack
 from anylane.worlds.duckie.render.stages import make_stages, solids_in_view
-from anylane.worlds.shading import FAR, Colour, Vector, pick, put_pixel
+from anylane.worlds.shading import FAR, Colour, Vector, add_scaled, pick, put_pixel
 
 # Loops run over whole vectors, since a scalar tail would cost more than the rest.
 LANES = 16 if get_host_cpu_features().get("avx512f") else 8
 
 # One record holds every plane, so the compiler knows that they do not overlap.
-_PLANES = ("red", "green", "blue", "depth", "ray_x", "ray_y", "ray_z", "x", "z", "grain", "shade", "tape_left", "led")
+_TRIPLES = {
+    ("red", "green", "blue"): ("", "above_", "middle_", "smeared_"),
+    ("x", "y", "z"): ("ray_", "column_"),
+}
+_PLANES = (
+    *("depth", "x", "z", "grain", "shade", "tape_left", "led"),
+    *(kind + part for parts, kinds in _TRIPLES.items() for kind in kinds for part in parts),
+)
 _LENGTH = MAX_SIDE + 2 * MAX_SMEAR + 16
 ROW = np.dtype([(name, np.float32, _LENGTH) for name in _PLANES] + [("cell", np.int32, _LENGTH)])
-ROWS_NEEDED = 4  # three for the vertical blur, and one for its result
 
 
 @pixel
@@ -49,15 +55,18 @@ def _whole_vectors(count: int) -> int:
 
 @pixel
 def _cast(row: Record, count: int, number: int, camera: Camera) -> None:
+    rest = row_part(camera, i32(number))
     for i in range(count):
-        row.ray_x[i], row.ray_y[i], row.ray_z[i] = ray(camera, i32(number), i32(i))
+        across = row.column_x[i], row.column_y[i], row.column_z[i]
+        row.ray_x[i], row.ray_y[i], row.ray_z[i] = add_scaled(across, rest, ONE)
 
 
 @pixel
 def _meet_ground(row: Record, count: int, camera: Camera, ground: grounds.Ground) -> None:
     for i in range(count):
-        depth, x, z = grounds.meet_ground(ground, camera, _ray(row, i))
-        row.depth[i], row.x[i], row.z[i], row.cell[i] = depth, x, z, grounds.cell_index(ground, depth, x, z)
+        row.depth[i], row.x[i], row.z[i] = grounds.meet_ground(ground, camera, _ray(row, i))
+    for i in range(count):
+        row.cell[i] = grounds.cell_index(ground, row.depth[i], row.x[i], row.z[i])
     for i in range(count):
         row.grain[i] = grounds.speck(ground, row.depth[i], row.x[i], row.z[i])
         row.shade[i], row.tape_left[i] = ZERO, ONE
@@ -89,18 +98,19 @@ def _untaped(
 @pixel
 def _paint(
     row: Record, count: int, cells: Array, first_cell: int, ground: grounds.Ground, tape: tapes.Tape, sky: Colour
-) -> bool:
-    """Paint tile by tile, so that a loop serves one kind of tile. Returns whether the row sees past the tiles.
+) -> tuple[int, int]:
+    """Paint tile by tile, so that a loop serves one kind of tile. Returns the stretch that sees past the tiles.
 
     A run's last vector spills over, and the next run paints over that.
     """
-    start, sees_beyond = 0, False
+    start, first_beyond, end_beyond = 0, count, 0
     while start < count:
         end, at = _end_of_run(row, start, count), u64(start)
         tile = grounds.make_tile(ground, cells[u64(first_cell + row.cell[at])], row.x[at], row.z[at])
         span = _whole_vectors(end - start)
         if tile.kind < STRAIGHT:
-            sees_beyond |= tile.kind == BEYOND
+            if tile.kind == BEYOND:
+                first_beyond, end_beyond = min(first_beyond, start), end
             for i in range(span):
                 _, colour, _ = _untaped(row, start + i, ground, tape, tile)
                 _set_colour(row, start + i, pick(row.depth[u64(start + i)] < FAR, colour, sky))
@@ -117,7 +127,7 @@ def _paint(
                 spot, colour, left = _untaped(row, start + i, ground, tape, tile)
                 _set_colour(row, start + i, tapes.tape_intersection(tape, tile, spot, colour, left))
         start = end
-    return sees_beyond
+    return first_beyond, end_beyond
 
 
 @pixel
@@ -128,8 +138,10 @@ def _fill_sky(row: Record, count: int, sky: Colour) -> None:
 
 
 @pixel
-def _furnish(row: Record, count: int, camera: Camera, room: rooms.Room) -> None:
-    for i in range(count):
+def _furnish(row: Record, start: int, end: int, camera: Camera, room: rooms.Room) -> None:
+    left = start & -LANES
+    for step in range(_whole_vectors(end - left)):
+        i = u64(left + step)
         colour, row.depth[i] = rooms.room_colour(room, camera, _ray(row, i), _colour(row, i), row.depth[i])
         _set_colour(row, i, colour)
 
@@ -174,21 +186,43 @@ def _illuminate(row: Record, count: int, camera: Camera, light: lights.Light) ->
 
 
 @pixel
-def _blur(
-    above: Record, row: Record, below: Record, out: Record, count: int, width: int, sensor: sensors.Sensor
-) -> None:
-    """Blur down the columns into spare planes of `out`, then along them into its colours."""
+def _smeared(row: Record, i: int) -> Colour:
+    return row.smeared_red[u64(i)], row.smeared_green[u64(i)], row.smeared_blue[u64(i)]
+
+
+@pixel
+def _set_smeared(row: Record, i: int, colour: Colour) -> None:
+    row.smeared_red[u64(i)], row.smeared_green[u64(i)], row.smeared_blue[u64(i)] = colour
+
+
+@pixel
+def _repeat_middle(row: Record, count: int, is_first: bool) -> None:
+    """The frame's first and last row are their own neighbours."""
+    if is_first:
+        for i in range(count):
+            row.middle_red[i], row.middle_green[i], row.middle_blue[i] = _colour(row, i)
+    else:
+        for i in range(count):
+            _set_colour(row, i, (row.middle_red[i], row.middle_green[i], row.middle_blue[i]))
+
+
+@pixel
+def _blur(row: Record, count: int, width: int, sensor: sensors.Sensor) -> None:
+    """Down the columns and then along the row. The colours become those of the row before."""
     for i in range(count):
-        colour = sensors.three_taps(_colour(above, i), _colour(row, i), _colour(below, i), sensor.vertical_blur)
-        out.ray_x[MAX_SMEAR + i], out.ray_y[MAX_SMEAR + i], out.ray_z[MAX_SMEAR + i] = colour
+        above = row.above_red[i], row.above_green[i], row.above_blue[i]
+        middle = row.middle_red[i], row.middle_green[i], row.middle_blue[i]
+        _set_smeared(row, MAX_SMEAR + i, sensors.three_taps(above, middle, _colour(row, i), sensor.vertical_blur))
+        row.above_red[i], row.above_green[i], row.above_blue[i] = middle
+        row.middle_red[i], row.middle_green[i], row.middle_blue[i] = _colour(row, i)
     before, after = MAX_SMEAR - sensor.tap_distance, MAX_SMEAR + sensor.tap_distance
-    first, last = _ray(out, MAX_SMEAR), _ray(out, MAX_SMEAR + width - 1)
+    first, last = _smeared(row, MAX_SMEAR), _smeared(row, MAX_SMEAR + width - 1)
     for i in range(sensor.tap_distance):
-        out.ray_x[before + i], out.ray_y[before + i], out.ray_z[before + i] = first
-        out.ray_x[MAX_SMEAR + width + i], out.ray_y[MAX_SMEAR + width + i], out.ray_z[MAX_SMEAR + width + i] = last
+        _set_smeared(row, before + i, first)
+        _set_smeared(row, MAX_SMEAR + width + i, last)
     for i in range(count):
-        taps = _ray(out, before + i), _ray(out, MAX_SMEAR + i), _ray(out, after + i)
-        _set_colour(out, i, sensors.three_taps(taps[0], taps[1], taps[2], sensor.horizontal_blur))
+        taps = _smeared(row, before + i), _smeared(row, MAX_SMEAR + i), _smeared(row, after + i)
+        _set_colour(row, i, sensors.three_taps(taps[0], taps[1], taps[2], sensor.horizontal_blur))
 
 
 @pixel
@@ -213,7 +247,7 @@ def _read_out(
 
 @pixel
 def _render(
-    p: Record, robot: Record, key: int, frame: int, town: Record, cells: Array, things: Array, flat: bool, rows: Array,
+    p: Record, robot: Record, key: int, frame: int, town: Record, cells: Array, things: Array, flat: bool, row: Record,
     solids: Array, height: int, width: int, top: int, out: Array,
 ) -> None:  # fmt: skip
     stages = make_stages(p, robot, key, frame, town, flat, height, width)
@@ -224,20 +258,23 @@ def _render(
     for index in range(in_view):
         last_solid_row = max(last_solid_row, solids[index].bottom)
 
-    count, blurred = _whole_vectors(width), sensor.horizontal_blur > ZERO
-    # A row is read out once the one below it is drawn, which the blur needs.
-    for number in range(max(top - 1, 0), height + 1):
+    count, blurred = _whole_vectors(width), 1 if sensor.horizontal_blur > ZERO else 0
+    first = max(top - blurred, 0)
+    for i in range(count):
+        row.column_x[i], row.column_y[i], row.column_z[i] = column_part(camera, i32(i))
+    # With blur, a row is read out once the one below it is drawn.
+    for number in range(first, height + blurred):
         if number < height:
-            row = rows[number % 3]
             _cast(row, count, number, camera)
             if row_meets_ground(camera, number, width):
                 _meet_ground(row, count, camera, ground)
-                sees_room = _paint(row, count, cells, town.first_cell, ground, tape, room.sky) and room.wall_height > 0
+                start, end = _paint(row, count, cells, town.first_cell, ground, tape, room.sky)
+                sees_room = room.wall_height > 0
             else:
                 _fill_sky(row, count, room.sky)
-                sees_room = room.wall_height > 0 or room.clutter > 0
+                start, end, sees_room = 0, count, room.wall_height > 0 or room.clutter > 0
             if sees_room:
-                _furnish(row, count, camera, room)
+                _furnish(row, start, end, camera, room)
             if number < last_solid_row:
                 _draw_solids(row, number, solids, in_view)
             if sensors.is_obstructed(p):
@@ -245,12 +282,12 @@ def _render(
                     _set_colour(row, i, sensors.obstructed(sensor, camera, i32(number), i32(i), _colour(row, i)))
             if not even:
                 _illuminate(row, count, camera, light)
-        done = number - 1
+        if blurred:
+            if number in (first, height):
+                _repeat_middle(row, count, number == first)
+            _blur(row, count, width, sensor)
+        done = number - blurred
         if done >= top:
-            if blurred:
-                above, below = rows[max(done - 1, 0) % 3], rows[min(number, height - 1) % 3]
-                _blur(above, rows[done % 3], below, rows[3], count, width, sensor)
-            row = rows[3 if blurred else done % 3]
             _read_out(row, count, done, camera, sensor, linear, out, (done - top) * width * 3, width)
 
 
@@ -264,19 +301,5 @@ def render_batch(
     for index, env in enumerate(envs):
         robot, pixels = robots[env], out[index]
         town = towns[robot.town]
-        _render(
-            drawn[env],
-            robot,
-            keys[env],
-            frames[env],
-            town,
-            cells,
-            things,
-            flat,
-            rows,
-            solids,
-            height,
-            width,
-            top,
-            pixels,
-        )
+        p, key, frame = drawn[env], keys[env], frames[env]
+        _render(p, robot, key, frame, town, cells, things, flat, rows[0], solids, height, width, top, pixels)

@@ -122,4 +122,4 @@ def develop(sensor: Sensor, camera: Camera, row: int, column: int, colour: Colou
 
 @pixel
 def to_byte(value: float) -> int:
-    return i32(saturate(value) * f32(255) + HALF)
+    return i32(min(max(value * f32(255) + HALF, ZERO), f32(255)))  # in this order, a gain before it costs nothing
