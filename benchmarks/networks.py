@@ -10,7 +10,8 @@ from collections.abc import Callable
 import torch
 from torch import nn
 
-from anylane.datasets.scenes import RENDERINGS, Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import RENDERINGS, Shape
 from anylane.perception.examples import make_examples
 from anylane.perception.methods import METHODS
 from anylane.perception.trainer import PerceptionTrainer, has_bfloat16
@@ -45,7 +46,7 @@ def plain(frames: torch.Tensor, is_variational: bool) -> Callable[[], object]:
 
 def measure(name: str) -> list[float]:
     settings = resolve(name, "thesis", {}, None).perception
-    scenes = Stream(Shape(settings.batch, settings.frame_size, settings.top), "visual", 0)
+    scenes = DuckieStream(Shape(settings.batch, settings.frame_size, settings.top), "visual", 0)
     examples = make_examples(METHODS[name], scenes.batch(0, RENDERINGS), None, CPU)
     trainer = PerceptionTrainer(settings, scenes, 0, CPU)
     steps = [plain(examples.frames["randomized"], name != "sup-rnd"), lambda: trainer.step(examples, 0.5)]

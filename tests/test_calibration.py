@@ -7,7 +7,7 @@ import yaml
 
 import anylane
 from anylane.common.errors import UserError
-from anylane.reports.drive import camera_of
+from anylane.reports.lanes import camera_of
 from anylane.runs.calibration import read_calibration
 from anylane.worlds.duckie.render.camera import make_camera, ray
 

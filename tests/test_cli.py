@@ -7,6 +7,7 @@ from PIL import Image
 
 import anylane
 from anylane.cli import main
+from anylane.cli.output import print_next
 from anylane.runs.resolve import resolve
 
 
@@ -83,3 +84,11 @@ def test_a_mistake_gives_one_line_and_writes_nothing(tmp_path, arguments, messag
     assert message in exit_.value.code
     assert "\n" not in exit_.value.code
     assert not list(tmp_path.iterdir())
+
+
+def test_the_next_command_is_one_that_train_takes(tmp_path, capsys, smoke_run):
+    (fitted := anylane.Run(tmp_path)).write_recipe(smoke_run.recipe.model_copy(update={"fitted_to": "another"}))
+    for run, world in ((smoke_run.folder, "duckie"), (fitted.folder, "duckie"), (tmp_path / "driver.onnx", "racing")):
+        print_next(run, world, tmp_path / "wider.yaml")
+    sources = [line.split()[3] for line in capsys.readouterr().out.splitlines()]
+    assert sources == [str(smoke_run.config_file), "duckie", "racing"]

@@ -6,7 +6,8 @@ from helpers import RING_YAML
 
 import anylane
 from anylane.cli import main
-from anylane.datasets.scenes import RENDERINGS, Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import RENDERINGS, Shape
 from anylane.datasets.stored import Epochs
 from anylane.runs.inputs import Inputs
 from anylane.runs.resolve import resolve
@@ -65,7 +66,7 @@ def test_an_epoch_holds_each_scene_once_with_its_own_frames(dataset, count):
 
 
 def test_a_stream_of_few_scenes_repeats_them_in_another_order():
-    stream = Stream(Shape(4, (48, 64)), "visual", 0, count=24)
+    stream = DuckieStream(Shape(4, (48, 64)), "visual", 0, count=24)
     seen = [stream.batch(number, ["randomized"]).frames["randomized"].tobytes() for number in range(12)]
     assert (len(set(seen)), set(seen[:6])) == (6, set(seen[6:]))
     assert seen[:6] != seen[6:]
@@ -101,7 +102,7 @@ def test_damage_and_a_newer_format_are_named(dataset, tmp_path):
 def test_a_map_with_a_start_pose_gives_scenes_all_over_and_cannot_also_validate(tmp_path):
     for name in ("ring.yaml", "copy.yaml"):
         (tmp_path / name).write_text(RING_YAML + "start_tile: [1, 2]\nstart_pose: [[0.3, 0, 0.4], 0]\n")
-    labels = Stream(Shape(32, (48, 64)), "none", 0, maps=[tmp_path / "ring.yaml"]).batch(0, []).labels
+    labels = DuckieStream(Shape(32, (48, 64)), "none", 0, maps=[tmp_path / "ring.yaml"]).batch(0, []).labels
     assert len(set(labels[:, 0])) == 32
     with pytest.raises(anylane.UserError, match="among the training maps"):
         anylane.collect(map=tmp_path / "ring.yaml", validation_map=tmp_path / "copy.yaml", out=tmp_path / "out")

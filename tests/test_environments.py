@@ -14,6 +14,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
 import anylane
+from anylane.worlds import WORLDS
 
 ID, SMALL = "anylane/Duckie-v0", {"size": (24, 32)}
 
@@ -174,3 +175,14 @@ def test_a_copy_goes_on_as_the_original_does(clone):
         for _ in range(10):
             assert np.array_equal(env.step([0.1])[0], twin.step([0.1])[0])
         assert np.array_equal(env.reset()[0], twin.reset()[0])
+
+
+@pytest.mark.parametrize("name", WORLDS)
+def test_every_world_crops_its_pictures_alike(name):
+    world = WORLDS[name].make(2)
+    world.reset(world.all, np.arange(2, dtype=np.uint64))
+    whole = world.render(world.all, world.renderings[0], (32, 32))
+    np.testing.assert_array_equal(world.render(slice(1, 2), world.renderings[0], (32, 32), 5), whole[1:, 5:])
+    for top in (-1, 32):
+        with pytest.raises(anylane.UserError, match="top"):
+            world.render(world.all, world.renderings[0], (32, 32), top)

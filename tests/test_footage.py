@@ -12,7 +12,8 @@ from toy_drivers import toy_driver
 import anylane
 from anylane.cli import main
 from anylane.common.errors import UserError
-from anylane.datasets.scenes import Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import Shape
 from anylane.reports.media import encode_video
 from anylane.worlds.duckie.world import DuckieWorld
 
@@ -21,7 +22,7 @@ ORANGE = np.full((96, 128, 3), (200, 200, 100), np.uint8)
 
 def footage(folder, randomization, count=48):
     folder.mkdir()
-    scenes = Stream(Shape(count, (120, 160)), randomization, 99).batch(0, ["randomized"])
+    scenes = DuckieStream(Shape(count, (120, 160)), randomization, 99).batch(0, ["randomized"])
     for number, frame in enumerate(scenes.frames["randomized"]):
         Image.fromarray(frame).save(folder / f"{number}.png")
     return folder

@@ -6,10 +6,11 @@ import anylane
 from anylane.control.controller import Network
 from anylane.control.history import Filters, Stack
 from anylane.control.learners.on_policy import Ppo
-from anylane.control.sensor import SimulatedSensor
+from anylane.control.sensors.wheeled import SimulatedSensor
 from anylane.control.settings import ControlSettings
 from anylane.control.tasks.steering import SteeringTask
-from anylane.datasets.scenes import Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import Shape
 from anylane.perception.settings import PerceptionSettings
 from anylane.perception.trainer import PerceptionTrainer
 from anylane.worlds.duckie.survey import Survey
@@ -43,7 +44,7 @@ def practice(settings, randomization):
 )
 def test_perception_learns(method, error, share):
     settings = PerceptionSettings(method=method, frames=12_288, batch=32)
-    points = curve(PerceptionTrainer(settings, Stream(Shape(32, (48, 64), 16), "none", 0), 0, CPU))
+    points = curve(PerceptionTrainer(settings, DuckieStream(Shape(32, (48, 64), 16), "none", 0), 0, CPU))
     assert points[-1][error] < share * points[0][error]
 
 

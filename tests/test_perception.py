@@ -8,7 +8,8 @@ import torch
 from torch.distributions import Normal, kl_divergence
 from torch.nn.functional import conv2d, interpolate
 
-from anylane.datasets.scenes import RENDERINGS, Batch, Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import RENDERINGS, Batch, Shape
 from anylane.perception import examples, trainer
 from anylane.perception.decoders import UpConv
 from anylane.perception.encoders import make_encoder
@@ -27,7 +28,7 @@ def seeded():
 
 @pytest.fixture(scope="module")
 def scenes():
-    return Stream(SHAPE, "visual", 0).batch(0, RENDERINGS)
+    return DuckieStream(SHAPE, "visual", 0).batch(0, RENDERINGS)
 
 
 def calibrated(method, scenes, **settings):
@@ -145,7 +146,7 @@ def test_half_of_a_mixed_batch_is_real_and_red_stays_red():
 def test_bfloat16_gives_nearly_the_same_first_step(method, monkeypatch):
     def first(precision):
         settings = PerceptionSettings(method=method, frames=6, batch=6, precision=precision)
-        return trainer.PerceptionTrainer(settings, Stream(SHAPE, "visual", 0), 0, CPU).train_round(0)
+        return trainer.PerceptionTrainer(settings, DuckieStream(SHAPE, "visual", 0), 0, CPU).train_round(0)
 
     monkeypatch.setattr(trainer, "has_bfloat16", lambda: True)
     assert first("auto") == pytest.approx(first("float32"), rel=0.05)

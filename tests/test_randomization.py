@@ -169,3 +169,10 @@ def test_any_mapping_is_refused_or_draws_within_limits(mapping):
     for parameter in PARAMETERS:
         low, high = np.float32(parameter.limits)
         assert ((low <= drawn[parameter.name]) & (drawn[parameter.name] <= high)).all()
+
+
+def test_a_weak_choice_is_rarer_and_spans_as_much():
+    coin = Parameter("dynamics", "coin", "", 1, choice(0, 1), (0, 1), "")
+    weak = Randomization((coin,)).overlay(["all", "strength=0.5"])
+    assert weak.span(coin) == (0, 1)
+    assert weak.overlay("strength=0").span(coin) == (1, 1)

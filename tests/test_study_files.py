@@ -4,6 +4,7 @@ import pytest
 from helpers import RING_YAML, write_study
 
 import anylane
+from anylane.evaluation.courses import COURSES
 from anylane.runs.resolve import resolve
 from anylane.studies.file import BUNDLED
 from anylane.studies.plan import make_plan
@@ -107,6 +108,21 @@ def test_a_stage_depends_on_its_own_settings_and_ranges_alone():
     assert shared({"randomization": "visual"}, {"randomization": ["visual", "strength=0.5"]}) == [False, True]
 
 
+def test_a_stage_does_not_depend_on_the_address_of_a_server():
+    here = resolve("town", None, {}, None)
+    there = here.changed({"server": {"host": "elsewhere"}})
+    assert here.for_stage("control") == there.for_stage("control")
+
+
+def test_the_base_may_set_what_only_some_arms_read(tmp_path):
+    plan = plan_of(tmp_path, "base: {control.levels: 5}\ngrid: {control.learner: [ppo, dqn]}")
+    assert [arm.recipe.control.levels for arm in plan.arms.values()] == [5, 5]
+
+
+def test_every_chief_metric_ranks():
+    assert all(course.metrics[name].better for course in COURSES.values() for name in course.chief_metrics)
+
+
 def test_what_lacks_its_data_is_skipped(tmp_path):
     (tmp_path / "fit.yaml").write_text("trim: 0.1")
     text = "arms: {a: {randomization: $robot/fit.yaml}, b: }\nconditions: {lab: {map: $lab}, nominal: }"
@@ -158,6 +174,7 @@ ALIASES = "a: &a [1,1,1,1,1,1,1,1]\n" + "".join(
         ("arms: {a: {function: 'absent:train'}}", "no module 'absent'"),
         ("arms: {a: {function: pursuit}}", "module:function"),
         ("arms: {a: {randomization: [none, shadow_size=2]}}", "no effect"),
+        ("grid: {control.levels: [5, 11]}", "control.levels would have no effect"),
         ("arms: [duckie]\nbase: {options: {x: 1}}", "applies to no arm"),
         ("arms: [duckie]\nseeds: [1, 1]", "twice"),
         ("arms: [duckie]\nseeds: 0, 1", "square brackets"),

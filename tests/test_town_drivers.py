@@ -7,7 +7,8 @@ import torch
 
 import anylane
 from anylane.common.errors import UserError
-from anylane.control.town_sensor import TownSensor
+from anylane.control.learners import make_controller
+from anylane.control.sensors.town import TownSensor
 from anylane.datasets.scenes import Shape
 from anylane.datasets.town_scenes import TownStream
 from anylane.driver.module import Driver
@@ -118,3 +119,23 @@ def test_a_recipe_names_its_town_without_a_path(towns, tmp_path):
 def test_settings_that_would_do_nothing_are_refused(recipe, changes, words):
     with pytest.raises(UserError, match=words):
         resolve(recipe, None, changes, None)
+
+
+def test_a_trial_scores_the_step_that_fails():
+    recipe = resolve("town", "smoke", {"control": {"envs": 2, "repeat": 1}}, None)
+    with practice_task(recipe, None, "cpu", 1000) as task:
+        controller, rewards, step = make_controller(recipe.control, task.sensor.sight), [], task.world.step
+        controller.steer = lambda features: [torch.ones(len(features), 2)]
+        task.world.step = lambda *given: rewards.append(step(*given)) or rewards[-1]
+        trial = task.trial(controller, np.zeros(2, int))
+    assert rewards[-1][1].all()
+    assert trial.gain == pytest.approx(sum(each[0] for each in rewards))
+
+
+def test_caution_also_keeps_the_steering_near_pure_pursuit():
+    with practice_task(resolve("town", "smoke", {}, None), None, "cpu") as task:
+        seen = torch.from_numpy(task.reset())
+        outputs = torch.tensor(task.world.fair_actions() / columns.LIMITS).float()
+        outputs[:, 0] = -2
+        assert task.imprudence(seen, outputs).max() == 0
+        assert task.imprudence(seen, outputs + torch.tensor([0, 0.5])).numpy() == pytest.approx(0.4**2, abs=1e-4)

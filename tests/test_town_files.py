@@ -11,6 +11,8 @@ from scipy.spatial import KDTree
 
 import anylane
 from anylane.common.errors import UserError
+from anylane.runs.resolve import resolve
+from anylane.studies import tasks
 from anylane.worlds.town.roads import sources
 from anylane.worlds.town.roads.sources import KNOWN, load_town
 from anylane.worlds.town.world import TownWorld
@@ -156,3 +158,24 @@ def test_stress_fills_a_small_town_and_no_more(towns, tmp_path):
     place = {"world": "town", "map": towns / "Town02.xodr", "out": tmp_path}
     found = anylane.stress(lambda seen: 1, parameters="traffic_density", episodes=1, **place)
     assert max(sweep.holds_at for sweep in found.sweeps) == 1.1
+
+
+def test_a_car_that_cut_into_the_roundabout_is_not_run_into_as_it_stands(towns):
+    world = TownWorld(200, town="Town03", task="roundabout")
+    world.reset(world.all, np.arange(200, dtype=np.uint64))
+    still = np.zeros(200)
+    for _ in range(600):
+        is_going, has_cut_in = ~world.terminated(), world.cars["x"] < 15
+        actions = np.where((has_cut_in | (still > 0))[:, None], (-3, 0), world.fair_actions(6))
+        world.step(np.flatnonzero(is_going), actions)
+        still += is_going & has_cut_in & (world.cars["speed"] == 0)
+    assert (still > 50).sum() > 50
+    assert not world.terminated()[still > 50].any()
+
+
+def test_a_study_brings_an_arms_town_to_a_machine_that_has_not_seen_it(empty_cache, tmp_path):
+    (file := tmp_path / "road.xodr").write_text(ROAD)
+    recipe = resolve("town-dqn", "smoke", {"town": file, "randomization": "traffic_density=0.02"}, None)
+    sent = sources.cached_file(recipe.town).rename(tmp_path / "sent.xodr")
+    tasks.train_stage(tmp_path, "control", recipe.model_dump(), "cpu", {}, town_file=sent)
+    assert (tmp_path / "control.safetensors").exists()

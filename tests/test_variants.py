@@ -169,6 +169,11 @@ def test_the_default_controller_suits_a_supervised_variant():
         ("e2e", {"control": {"history": "filters"}}, "stack or encoders"),
         ("duckie", {"control": {"labels": "both"}}, "simulated sensor needs"),
         ("duckie", {"on": "official", "randomization": "trim=0.1"}, "its own ranges"),
+        (
+            "duckie",
+            {"on": "official", "randomization": {"camera_latency": {"uniform": [0, 0.1], "per": "step"}}},
+            "per step",
+        ),
         ("duckie", {"perception": {"method": "vea"}}, "did you mean 'vae'"),
     ],
 )

@@ -37,57 +37,34 @@ _PUBLIC = {
     "train": "anylane.runs.pipeline",
     "virtual_robot": "anylane.robot.virtual",
 }
-__all__ = [
-    "Dataset",
-    "DriverFile",
-    "Evaluation",
-    "Run",
-    "Stress",
-    "Study",
-    "UserError",
-    "catalogue",
-    "collect",
-    "combine",
-    "compare",
-    "drive",
-    "evaluate",
-    "export",
-    "identify",
-    "linearize",
-    "make_sb3",
-    "preview",
-    "relay",
-    "replay",
-    "stress",
-    "study",
-    "train",
-    "virtual_robot",
-]
 
 if TYPE_CHECKING:
-    from anylane.common.errors import UserError
-    from anylane.control.vec_env import make_sb3
-    from anylane.datasets.collect import collect
-    from anylane.datasets.stored import Dataset
-    from anylane.driver.file import DriverFile
-    from anylane.evaluation.protocol import Evaluation, evaluate
-    from anylane.listing import catalogue
-    from anylane.reports.preview import preview
-    from anylane.robot.driving import drive, relay
-    from anylane.robot.export import export
-    from anylane.robot.identify import identify
-    from anylane.robot.replay import replay
-    from anylane.robot.virtual import virtual_robot
-    from anylane.runs.combine import combine
-    from anylane.runs.compare import compare
-    from anylane.runs.folder import Run
-    from anylane.runs.linearize import linearize
-    from anylane.runs.pipeline import train
-    from anylane.runs.stress import stress
-    from anylane.studies.pipeline import study
-    from anylane.studies.report import Study
-    from anylane.sweeps.result import Stress
+    from anylane.common.errors import UserError as UserError
+    from anylane.control.vec_env import make_sb3 as make_sb3
+    from anylane.datasets.collect import collect as collect
+    from anylane.datasets.stored import Dataset as Dataset
+    from anylane.driver.file import DriverFile as DriverFile
+    from anylane.evaluation.protocol import Evaluation as Evaluation
+    from anylane.evaluation.protocol import evaluate as evaluate
+    from anylane.listing import catalogue as catalogue
+    from anylane.reports.preview import preview as preview
+    from anylane.robot.driving import drive as drive
+    from anylane.robot.driving import relay as relay
+    from anylane.robot.export import export as export
+    from anylane.robot.identify import identify as identify
+    from anylane.robot.replay import replay as replay
+    from anylane.robot.virtual import virtual_robot as virtual_robot
+    from anylane.runs.combine import combine as combine
+    from anylane.runs.compare import compare as compare
+    from anylane.runs.folder import Run as Run
+    from anylane.runs.linearize import linearize as linearize
+    from anylane.runs.pipeline import train as train
+    from anylane.runs.stress import stress as stress
+    from anylane.studies.pipeline import study as study
+    from anylane.studies.report import Study as Study
+    from anylane.sweeps.result import Stress as Stress
 else:
+    __all__ = sorted(_PUBLIC)
 
     def __getattr__(name: str) -> Any:
         if name not in _PUBLIC:

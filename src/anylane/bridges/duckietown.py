@@ -4,7 +4,6 @@ It moves the robot and draws the frames. Starts, labels and the lane limit are o
 an episode's key means the same start in both, and intersections have a route.
 """
 
-import importlib.util
 import math
 import os
 from collections import deque
@@ -13,27 +12,22 @@ from typing import Any
 
 import numpy as np
 
+from anylane.bridges import BRIDGES
 from anylane.bridges.duckietown_process import serve
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
+from anylane.common.files import NameOrPath
 from anylane.common.resize import area_resize
-from anylane.common.workers import Worker
+from anylane.common.workers import Worker, call_all
 from anylane.randomization.settings import Layers, Randomization
 from anylane.worlds.duckie import motion
-from anylane.worlds.duckie.map_files import INSTALL_OFFICIAL, find_map
+from anylane.worlds.duckie.map_files import find_map
 from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.wheeled import rules
-
-MapName = str | os.PathLike[str]
 
 THESIS_MAPS = ("4way", "loop_empty", "udem1", "zigzag_dists")
 SMALLEST_SIZE = (120, 160)  # smaller frames are shrunk from this, or dashes would come and go
 _APPLIED_BY_US = ("start_offset", "start_angle", "speed_scale", "turning_strength", "camera_latency")
-NOT_INSTALLED = f"needs the official simulator, which is not installed; {INSTALL_OFFICIAL}"
-
-
-def is_installed() -> bool:
-    return importlib.util.find_spec("gym_duckietown") is not None
 
 
 def check_official(wanted: Randomization) -> dict[str, Any]:
@@ -44,25 +38,19 @@ def check_official(wanted: Randomization) -> dict[str, Any]:
             f"the official simulator has its own ranges, so {', '.join(others)} cannot be set; "
             f"it takes none, visual, dynamics or all, and {', '.join(_APPLIED_BY_US)}"
         )
-    if not is_installed():
-        raise UserError(f"this {NOT_INSTALLED}")
+    if ours.get("camera_latency", {}).get("per") == "step":
+        raise UserError("the official simulator keeps its camera_latency for an episode, so it cannot be per step")
+    BRIDGES["wheeled"].require()
     return ours
 
 
-def _start(map: MapName, size: tuple[int, int], visual: bool, dynamics: bool) -> Worker:
+def _start(map: NameOrPath, size: tuple[int, int], visual: bool, dynamics: bool) -> Worker:
     """Its first reply says that it has opened."""
-    worker = Worker("the official simulator")
     if (path := find_map(map)).is_dir():
         raise UserError(f"{path}: the official simulator cannot read a map in layers")
+    worker = Worker("the official simulator")
     worker.send(serve, "open", str(path.resolve()), size, visual, dynamics)
     return worker
-
-
-def _call(workers: Sequence[Worker], method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
-    """All the simulators work at once."""
-    for worker, each in zip(workers, arguments, strict=True):
-        worker.send(serve, method, *each)
-    return [worker.receive() for worker in workers]
 
 
 def _poses(world: DuckieWorld, envs: Array) -> list[tuple[Any, ...]]:
@@ -76,7 +64,12 @@ class OfficialDuckieWorld(DuckieWorld):
     is_in_arrays = False
 
     def __init__(
-        self, num_envs: int = 1, *, map: MapName | Sequence[MapName], randomization: Layers = "none", **options: Any
+        self,
+        num_envs: int = 1,
+        *,
+        map: NameOrPath | Sequence[NameOrPath],
+        randomization: Layers = "none",
+        **options: Any,
     ) -> None:
         wanted = Randomization(self.parameters).overlay(randomization)
         maps = [map] if isinstance(map, str | os.PathLike) else map
@@ -85,8 +78,9 @@ class OfficialDuckieWorld(DuckieWorld):
         """Each environment's pictures and labels, from the one that has reached the driver to the newest."""
         self._rendering = self._observation if self._observation in ("canonical", "segmented") else "randomized"
         groups = ("visual" in wanted.groups and self._rendering == "randomized", "dynamics" in wanted.groups)
-        self._workers = [_start(maps[env % len(maps)], self.size, *groups) for env in range(num_envs)]
+        self._workers: list[Worker] = []
         try:
+            self._workers.extend(_start(maps[env % len(maps)], self.size, *groups) for env in range(num_envs))
             for worker in self._workers:
                 worker.receive()
         except BaseException:
@@ -125,9 +119,9 @@ class OfficialDuckieWorld(DuckieWorld):
             if is_invalid and self.robots["ending"][env] == rules.RUNNING:
                 self.robots["ending"][env] = rules.COLLISION  # with a mesh that is larger than our model of it
 
-    def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
+    def _draw_below(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         if rendering == "top_down":
-            return super()._draw(envs, rendering, size, top)
+            return super()._draw_below(envs, rendering, size, top)
         if rendering != self._observation or size[0] > self.size[0]:
             raise UserError("the official simulator gives only the frames that it was made for, and no larger")
         return np.stack([area_resize(self._views[env][0][0], size)[top:] for env in envs])
@@ -135,13 +129,15 @@ class OfficialDuckieWorld(DuckieWorld):
     def _call(self, envs: Array, method: str, arguments: Sequence[Sequence[Any]]) -> list[Any]:
         is_blind = self._observation == "state" and method == "step"
         is_segmented = None if is_blind else self._rendering == "segmented"
-        return _call([self._workers[env] for env in envs], method, [(*each, is_segmented) for each in arguments])
+        return call_all(
+            [self._workers[env] for env in envs], serve, [(method, *each, is_segmented) for each in arguments]
+        )
 
 
 class OfficialCameras:
     """Draws the scenes of one of our worlds. A map has a simulator with visual randomization, and one without."""
 
-    def __init__(self, maps: Sequence[MapName], size: tuple[int, int], randomization: Layers) -> None:
+    def __init__(self, maps: Sequence[NameOrPath], size: tuple[int, int], randomization: Layers) -> None:
         wanted = Randomization(DuckieWorld.parameters).overlay(randomization)
         check_official(wanted)
         self._maps, self._size, self._is_visual = maps, max(size, SMALLEST_SIZE), "visual" in wanted.groups
@@ -155,8 +151,8 @@ class OfficialCameras:
             self._workers[kind] = _start(self._maps[kind[0]], self._size, is_visual, False)
         for kind in new:
             self._workers[kind].receive()
-        scenes = [(*pose, rendering == "segmented") for pose in _poses(world, world.all)]
-        return _call([self._workers[kind] for kind in kinds], "reset", scenes)
+        scenes = [("reset", *pose, rendering == "segmented") for pose in _poses(world, world.all)]
+        return call_all([self._workers[kind] for kind in kinds], serve, scenes)
 
     def close(self) -> None:
         while self._workers:

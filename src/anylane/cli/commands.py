@@ -20,7 +20,7 @@ from anylane.cli.flags import (
     pairs,
     unless_given,
 )
-from anylane.cli.tables import print_figures, print_metrics, print_parameters, print_table
+from anylane.cli.output import print_figures, print_metrics, print_next, print_parameters, print_table
 from anylane.common.errors import UserError
 from anylane.control.settings import ControlSettings, LearnerName
 from anylane.perception.settings import PerceptionSettings
@@ -245,8 +245,7 @@ def stress(
         print_figures(COLUMNS, (result.row(failure) for failure in result.failures[:_FAILURES_SHOWN]))
     print(*filter(None, (result.finding, result.caveat)), f"Report  {result.report_file}", sep="\n")
     if result.wider:
-        recipe = [str(run / "config.yaml")] * (result.trained is not None)
-        print("Next   ", shlex.join(["anylane", "train", *recipe, "--randomization", str(result.randomization_file)]))
+        print_next(run, result.setup.course.world, result.randomization_file)
 
 
 def study(

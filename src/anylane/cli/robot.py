@@ -9,7 +9,7 @@ from typing import Annotated
 import tyro
 
 from anylane.cli.flags import CalibrationFlag, OutFlag, RandomizationFlag, unless_given
-from anylane.cli.tables import print_figures
+from anylane.cli.output import print_figures, print_next
 from anylane.onboard import relay as relaying
 from anylane.onboard.drive import DriveOptions, figure_rows, run_drive
 
@@ -39,7 +39,7 @@ def replay(
     result = replay(run, source, rate=rate, calibration=calibration, out=out, progress=True)
     print(result.finding, f"Video   {result.folder / 'replay.mp4'}", f"Report  {result.report_file}", sep="\n")
     if file := result.randomization_file:
-        print("Next   ", shlex.join(["anylane", "train", str(run / "config.yaml"), "--randomization", str(file)]))
+        print_next(run, "duckie", file)
 
 
 def identify(

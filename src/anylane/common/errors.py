@@ -36,6 +36,9 @@ def match_keys(mapping: object, known: Iterable[str], kind: str = "key") -> dict
     return matched
 
 
+NO_CARLA = "needs CARLA's client library, which is for Python 3.12 at most; run `make carla` in a clone of anylane"
+
+
 def how_to_install(extra: str) -> str:
     return f"run `make {extra}` in a clone of anylane, or `python -m anylane.extras {extra}` where it is installed"
 

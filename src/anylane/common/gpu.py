@@ -8,7 +8,7 @@ import functools
 import math
 import warnings
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -82,11 +82,11 @@ class Gpu:
     def _stream(self) -> Any:
         return cuda.external_stream(torch.cuda.current_stream().cuda_stream)
 
-    @staticmethod
-    def parts(count: int, scratch_bytes: int) -> list[slice]:
-        """Of a batch of frames that each need that much scratch space."""
+    def parts(self, envs: Array, frames: torch.Tensor, scratch_bytes: int) -> Iterator[tuple[int, Any, Any]]:
+        """Of a batch whose frames each need that much scratch space: their number, environments and pixels."""
         most = max(_SCRATCH_BYTES // scratch_bytes, 1)
-        return [slice(first, first + most) for first in range(0, count, most)]
+        for part in (slice(first, first + most) for first in range(0, len(envs), most)):
+            yield len(envs[part]), self.upload(envs[part]), self.view(frames[part])
 
 
 @functools.cache

@@ -4,9 +4,13 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 MAX_THREADS = 256
-FRAMES_WORTH_A_THREAD = 4
+_FRAMES_WORTH_A_THREAD = 4
 
 
 def share(work: Callable[[int, slice], None], count: int, threads: int, least: int) -> None:
@@ -23,6 +27,15 @@ def share(work: Callable[[int, slice], None], count: int, threads: int, least: i
         wait(futures)  # or the next call would share their scratch space
     for future in futures:
         future.result()
+
+
+def share_frames(
+    draw: Callable[[int, NDArray[Any], NDArray[Any]], None], envs: NDArray[Any], size: tuple[int, int], threads: int
+) -> NDArray[Any]:
+    """`draw` gets the number of a part, its environments, and their flattened frames to fill."""
+    out = np.empty((len(envs), size[0] * size[1] * 3), np.uint8)
+    share(lambda number, part: draw(number, envs[part], out[part]), len(envs), threads, _FRAMES_WORTH_A_THREAD)
+    return out.reshape(len(envs), *size, 3)
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -37,11 +37,22 @@ class Worker:
             raise error
         return result
 
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        self.send(function, *arguments)
+        return self.receive()
+
     def kill(self) -> None:
         self._child.kill()
 
     def close(self) -> None:
         self._child.close()
+
+
+def call_all(workers: Sequence[Worker], function: Callable[..., Any], arguments: Iterable[Iterable[Any]]) -> list[Any]:
+    """They all work at once."""
+    for worker, each in zip(workers, arguments, strict=True):
+        worker.send(function, *each)
+    return [worker.receive() for worker in workers]
 
 
 class Workers:
@@ -61,8 +72,7 @@ class Workers:
             self._busy.add(worker)
         is_reusable = False
         try:
-            worker.send(function, *arguments)
-            result = worker.receive()
+            result = worker.call(function, *arguments)
             is_reusable = not isolated
             return result
         finally:

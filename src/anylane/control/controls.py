@@ -31,11 +31,19 @@ class Controls(NamedTuple):
 
 
 def controls_for(settings: ControlSettings, sight: Sight) -> Controls:
-    if sight.family == "town":
-        return Controls(1.0, (np.array(town.CHOICES) / town.LIMITS).tolist(), _acceleration_and_steer)
-    if sight.family == "racing":
-        levels = [[steer / _MOST_STEER, gas - brake / _MOST_BRAKE] for steer, gas, brake in CHOICES]
-        return Controls(1.0, levels, _steer_gas_brake)
+    return _CONTROLS[sight.family](settings)
+
+
+def _in_town(_: ControlSettings) -> Controls:
+    return Controls(1.0, (np.array(town.CHOICES) / town.LIMITS).tolist(), _acceleration_and_steer)
+
+
+def _in_race(_: ControlSettings) -> Controls:
+    levels = [[steer / _MOST_STEER, gas - brake / _MOST_BRAKE] for steer, gas, brake in CHOICES]
+    return Controls(1.0, levels, _steer_gas_brake)
+
+
+def _in_lane(settings: ControlSettings) -> Controls:
     # Past 1, equation 4.6 reverses the inner wheel. A robot that turns weakly needs that in tight curves.
     limit = 2.0 if settings.style == "tuned" else 1.0
     evenly = (2 * level / (settings.levels - 1) - 1 for level in range(settings.levels))
@@ -57,3 +65,6 @@ def _acceleration_and_steer(outputs: Tensor) -> Tensor:
     """The root makes the pedal about linear in what the car does."""
     pedal, steering = outputs.chunk(2, dim=1)
     return torch.cat([town.LIMITS[0] * (pedal.relu().sqrt() - (-pedal).relu()), town.LIMITS[1] * steering], dim=1)
+
+
+_CONTROLS = {"wheeled": _in_lane, "racing": _in_race, "town": _in_town}

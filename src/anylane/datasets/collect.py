@@ -17,8 +17,9 @@ from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import locked
 from anylane.common.progress import progress_bars
 from anylane.common.workers import Workers, job_count
+from anylane.datasets.duckie_scenes import OTHER_MAPS, DuckieStream, validation_stream
 from anylane.datasets.frame_shape import check_camera_shape
-from anylane.datasets.scenes import OTHER_MAPS, RENDERINGS, Shape, Stream, validation_stream
+from anylane.datasets.scenes import RENDERINGS, Shape
 from anylane.datasets.stored import HEADER_NAME, SHARD_PIXELS, Dataset, Header, Split
 from anylane.onboard.folders import new_folder, user_path
 from anylane.randomization.settings import Layers, Randomization
@@ -147,9 +148,9 @@ def _fill(folder: Path, split: Split, number: int) -> int:
 
 
 @cache  # a worker serves one dataset
-def _open(folder: Path, split: Split) -> tuple[Dataset, Stream]:
+def _open(folder: Path, split: Split) -> tuple[Dataset, DuckieStream]:
     header = (dataset := Dataset(folder)).header
     shape, ranges = Shape(header.shard_scenes, header.size), _ranges(header.randomization)
     if split == "validation":
         return dataset, validation_stream(shape, ranges, header.on, header.validation_maps)
-    return dataset, Stream(shape, ranges, derive_seed(header.seed, "dataset"), on=header.on, maps=header.maps)
+    return dataset, DuckieStream(shape, ranges, derive_seed(header.seed, "dataset"), on=header.on, maps=header.maps)

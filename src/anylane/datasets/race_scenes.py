@@ -1,47 +1,40 @@
-"""Batches of labelled scenes of the Racing world, drawn on demand by our simulator or by Gymnasium's."""
-
-from collections.abc import Collection
+"""Scenes of the Racing world, drawn on demand by our simulator or by Gymnasium's."""
 
 import numpy as np
 
-from anylane.bridges.car_racing import OfficialRaceCamera, check_official_race
-from anylane.datasets.scenes import Batch, Shape, in_epoch
+from anylane.bridges.car_racing import OfficialRaceCamera, check_official
+from anylane.common.compiled import Array
+from anylane.datasets.scenes import Shape, Stream
 from anylane.randomization.settings import Randomization
-from anylane.randomization.streams import episode_keys
+from anylane.randomization.streams import batch_keys
 from anylane.worlds.racing.survey import scatter
 from anylane.worlds.racing.world import RacingWorld
 
 _BATCHES_ON_TRACKS = 16  # laying a track takes longer than drawing a frame
 
 
-class RaceStream:
-    """Fresh scenes without end, or `count` of them again and again."""
+class RaceStream(Stream):
+    world: RacingWorld
 
     def __init__(self, shape: Shape, ranges: Randomization, seed: int, on: str, count: int | None = None) -> None:
-        self._shape, self._seed, self.count, self._laid = shape, seed, count, -1
-        self.world = RacingWorld(
-            shape.scenes, randomization=check_official_race(ranges) if on == "official" else ranges
-        )
-        self._camera = OfficialRaceCamera() if on == "official" else None
-
-    def batch(self, number: int, renderings: Collection[str]) -> Batch:
-        world, number = self.world, in_epoch(number, self._shape, self.count, self._seed)
-        if (first := number - number % _BATCHES_ON_TRACKS) != self._laid:
-            world.reset(world.all, self._keys(first))
-            if self._camera:
-                self._camera.lay(world)
-            self._laid = first
-        world.keys[:] = self._keys(number)
-        world.sampler.draw_episode(world.all, world.keys)
-        labels = scatter(world, np.random.default_rng([self._seed, number]))
-        if self._camera:
-            return Batch(labels, dict.fromkeys(renderings, self._shape.fit(self._camera.draw(world))))
-        return Batch(labels, {each: world.render(world.all, each, self._shape.size) for each in renderings})
+        super().__init__(shape, seed, count)
+        self.world = RacingWorld(shape.scenes, randomization=check_official(ranges) if on == "official" else ranges)
+        self._camera, self._laid = OfficialRaceCamera() if on == "official" else None, -1
 
     def close(self) -> None:
         if self._camera:
             self._camera.close()
 
-    def _keys(self, number: int) -> np.ndarray:
-        count = self.world.num_envs
-        return episode_keys(np.full(count, self._seed), number * count + self.world.all)
+    def _scatter(self, number: int) -> Array:
+        world = self.world
+        if (first := number - number % _BATCHES_ON_TRACKS) != self._laid:
+            world.reset(world.all, batch_keys(self._seed, world.num_envs, first))
+            if self._camera:
+                self._camera.lay(world)
+            self._laid = first
+        world.keys[:] = batch_keys(self._seed, world.num_envs, number)
+        world.sampler.draw_episode(world.all, world.keys)
+        return scatter(world, np.random.default_rng([self._seed, number]))
+
+    def _draw(self, rendering: str) -> Array:
+        return self._shape.fit(self._camera.draw(self.world)) if self._camera else super()._draw(rendering)

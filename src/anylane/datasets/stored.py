@@ -16,8 +16,9 @@ from pydantic import Field, PositiveInt, model_validator
 
 from anylane.bridges import Simulator
 from anylane.common.compiled import Array
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, within
-from anylane.common.files import read_yaml, write_atomically
+from anylane.common.files import write_atomically
 from anylane.common.models import Model, readable_version
 from anylane.datasets.scenes import RENDERINGS, Batch, Shape
 from anylane.onboard.folders import user_path

@@ -19,6 +19,8 @@ class Metric(NamedTuple):
     better: int
     """1 where higher is better, -1 where lower is, and 0 where neither is."""
     bounds: tuple[float, float] = (0, math.inf)
+    is_spread: bool = False
+    """Among episodes, so that a single one has none."""
 
 
 _SIGNED = (-math.inf, math.inf)
@@ -36,7 +38,7 @@ LANE_METRICS = {
 }
 RACE_METRICS = {
     "score": Metric("Score", 1, 1, (-math.inf, 1000)),
-    "score_deviation": Metric("Deviation of the score", 1, 0),
+    "score_deviation": Metric("Deviation of the score", 1, -1, is_spread=True),
     "worst_score": Metric("Worst score", 1, 1, (-math.inf, 1000)),
     "tiles_pct": Metric("Tiles touched (%)", 1, 1, (0, 100)),
     "laps_pct": Metric("Laps finished (%)", 1, 1, (0, 100)),
@@ -44,7 +46,7 @@ RACE_METRICS = {
 }
 TOWN_METRICS = {
     "mean_return": Metric("Return", 0, 1, _SIGNED),
-    "return_deviation": Metric("Deviation of the return", 0, 0),
+    "return_deviation": Metric("Deviation of the return", 0, -1, is_spread=True),
     "unharmed_pct": Metric("Without collision or lane exit (%)", 1, 1, (0, 100)),
     "collisions_pct": Metric("Collisions (%)", 1, -1, (0, 100)),
     "lane_exits_pct": Metric("Lane exits (%)", 1, -1, (0, 100)),
@@ -79,24 +81,29 @@ def measure(trajectories: Sequence[Trajectory], episode_steps: int) -> Metrics:
 
 def measure_race(trajectories: Sequence[Trajectory]) -> Metrics:
     scores, shares, steps = np.array([(each.score, each.completion, each.steps) for each in trajectories]).T
-    figures = (scores.mean(), scores.std(), scores.min(), 100 * shares.mean(), 100 * np.mean(shares == 1), steps.mean())
-    return dict(zip(RACE_METRICS, map(float, figures), strict=True))
+    return {
+        "score": scores.mean().item(),
+        "score_deviation": scores.std().item(),
+        "worst_score": scores.min().item(),
+        "tiles_pct": 100 * shares.mean().item(),
+        "laps_pct": 100 * np.mean(shares == 1).item(),
+        "race_steps": steps.mean().item(),
+    }
 
 
 def measure_town(trajectories: Sequence[Trajectory]) -> Metrics:
     returns, steps = np.array([(each.score, each.steps) for each in trajectories]).T
     collided, left = (100 * np.mean([each.ending == end for each in trajectories]) for end in ("collision", "off_lane"))
     speeds = [row[2] for trajectory in trajectories for row in trajectory.rows] or [0]
-    figures = (
-        returns.mean(),
-        returns.std(),
-        max(100 - collided - left, 0),
-        collided,
-        left,
-        steps.mean(),
-        np.mean(speeds),
-    )
-    return dict(zip(TOWN_METRICS, map(float, figures), strict=True))
+    return {
+        "mean_return": returns.mean().item(),
+        "return_deviation": returns.std().item(),
+        "unharmed_pct": float(max(100 - collided - left, 0)),
+        "collisions_pct": float(collided),
+        "lane_exits_pct": float(left),
+        "route_steps": steps.mean().item(),
+        "speed_m_s": np.mean(speeds).item(),
+    }
 
 
 def table_rows(columns: Sequence[Metrics]) -> list[list[str]]:

@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from anylane.bridges import Simulator
-from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range
+from anylane.common.files import NameOrPath
 from anylane.common.progress import progress_bars
 from anylane.evaluation.courses import held_out_keys, make_course
 from anylane.evaluation.metrics import Metrics
@@ -38,7 +38,7 @@ def evaluate(
     *,
     world: str | None = None,
     on: Simulator = "own",
-    map: MapName | Sequence[MapName] | None = None,
+    map: NameOrPath | Sequence[NameOrPath] | None = None,
     town_seed: int | None = None,
     randomization: Layers = "none",
     episodes: int = 48,

@@ -19,6 +19,11 @@ FORMAT_VERSION = 1
 FILE_NAME = "driver.onnx"
 
 
+def is_sound(outputs: dict[str, NDArray[Any]]) -> bool:
+    """Whether they are two duties for a robot, and all finite."""
+    return outputs["action"].shape == (2,) and all(np.isfinite(each).all() for each in outputs.values())
+
+
 class Model:
     def __init__(self, run_or_file: str | os.PathLike[str]) -> None:
         path = user_path(run_or_file)

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from .errors import UserError
-from .model import Model
+from .model import Model, is_sound
 from .wheels import Kinematics
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class Pilot:
         given = {"frame": decode(jpeg, model.frame_size), "memory": self._memory}
         speeds = kinematics.as_modelled(*(kinematics.radius * rate for rate in wheel_rates))
         outputs = model.infer(given, None if self._stamp is None else stamp - self._stamp, speeds)
-        if outputs["action"].shape != (2,) or not all(np.isfinite(each).all() for each in outputs.values()):
+        if not is_sound(outputs):
             raise BadOutputError
         self._memory, self._stamp = outputs["next_memory"], stamp
         self.lane = outputs["lane"].tolist() if "lane" in outputs else []

@@ -17,6 +17,7 @@ class Method(NamedTuple):
     invariance: View | None = None
     """Should give the same representation as the input."""
     mixes_real: bool = False
+    is_grey: bool = False
     family: Family = "wheeled"
     """Of the worlds that it is for."""
 
@@ -55,11 +56,11 @@ METHODS = {
     "dvae-aug": Method("variational", "augmented", "canonical"),
     "ideal": Method("none", "state"),
     "racing": Method("absolute", "randomized", family="racing"),
-    "grey": Method("none", "randomized", family="racing"),
+    "grey": Method("none", "randomized", is_grey=True, family="racing"),
     "colour": Method("none", "randomized", family="racing"),
     "town": Method("absolute", "randomized", family="town"),
     "birdeye": Method("none", "randomized", family="town"),
-    "birdeye-grey": Method("none", "randomized", family="town"),
+    "birdeye-grey": Method("none", "randomized", is_grey=True, family="town"),
 }
 
 

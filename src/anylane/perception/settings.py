@@ -56,7 +56,7 @@ class PerceptionSettings(Model):
     def planes(self) -> int:
         """Of a frame, as a controller of pixels gets it."""
         has_edges = METHODS[self.method].family == "racing" and self.style == "tuned"
-        return (1 if self.method.endswith("grey") else 3) + has_edges
+        return (1 if METHODS[self.method].is_grey else 3) + has_edges
 
     @property
     def crop_size(self) -> tuple[int, int]:

@@ -8,11 +8,12 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field, TypeAdapter
 
+from anylane.common.documents import parse_yaml, read_json, read_yaml
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import looks_like_path, parse_yaml, read_yaml
+from anylane.common.files import looks_like_path
 from anylane.onboard.folders import user_path
 from anylane.randomization.distributions import Distribution, choice
-from anylane.randomization.multipliers import as_ranges, is_multipliers, read_json
+from anylane.randomization.multipliers import as_ranges, is_multipliers
 from anylane.randomization.parameters import Parameter
 
 type Layer = str | os.PathLike[str] | Mapping[str, Any]
@@ -44,8 +45,10 @@ class Randomization:
 
     def span(self, parameter: Parameter) -> tuple[float, float]:
         """The ends of what is drawn."""
-        nominal, ends = parameter.nominal, parameter.span(self.distribution(parameter))
-        low, high = (nominal + self.dial(parameter) * (end - nominal) for end in ends)
+        nominal, drawn, dial = parameter.nominal, self.distribution(parameter), self.dial(parameter)
+        if drawn.kind == "choice" and dial:  # the strength makes its values rarer, not nearer
+            return parameter.span(drawn.model_copy(update={"chance": drawn.chance * dial}))
+        low, high = (nominal + dial * (end - nominal) for end in parameter.span(drawn))
         return low, high
 
     def overlay(self, layers: Layers) -> "Randomization":

@@ -20,6 +20,11 @@ def episode_keys(seeds: Array, episodes: Array | int = 0) -> Array:
     return _mix(_mix(seeds.astype(np.uint64)) + np.asarray(episodes, np.uint64))  # type: ignore[arg-type,return-value]
 
 
+def batch_keys(seed: int, count: int, number: int = 0) -> Array:
+    """The `number`th `count` episodes of one seed."""
+    return episode_keys(np.full(count, seed), number * count + np.arange(count))
+
+
 def derive_seed(seed: int, purpose: str) -> int:
     """A seed for one purpose, far from those that users type, so that training never replays an evaluation."""
     return int(np.random.SeedSequence([seed, stream(purpose)]).generate_state(1, np.uint64)[0] >> np.uint64(2))

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from torch.nn.functional import adaptive_avg_pool2d, normalize
 
 from anylane.common.compiled import Array
-from anylane.datasets.scenes import Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import Shape
 from anylane.driver.module import Driver
 from anylane.perception.examples import as_view
 from anylane.perception.layers import ConvNet, scale_pixels
@@ -59,7 +60,10 @@ class Familiarity:
         return ((measures - self._median) / self._unit).numpy()
 
     def _simulate(self, randomization: Layers, batches: int) -> Tensor:
-        stream, view = Stream(self.shape, randomization, derive_seed(0, "familiarity")), self._encoder.method.input
+        stream, view = (
+            DuckieStream(self.shape, randomization, derive_seed(0, "familiarity")),
+            self._encoder.method.input,
+        )
         with torch.random.fork_rng([]):
             torch.manual_seed(0)  # for views that are augmented
             drawn = (stream.batch(number, [rendering_of(view)]).frames[rendering_of(view)] for number in range(batches))

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from anylane.common.compiled import Array
-from anylane.datasets.scenes import Shape, Stream
+from anylane.datasets.duckie_scenes import DuckieStream
+from anylane.datasets.scenes import Shape
 from anylane.randomization.distributions import Distribution, log_uniform, uniform
 from anylane.randomization.settings import Randomization
 from anylane.randomization.streams import derive_seed
@@ -62,8 +63,8 @@ def _written(ranges: dict[str, Distribution]) -> dict[str, object]:
     return {name: each.written() for name, each in ranges.items()}
 
 
-def _nearest(footage: Array, randomization: Randomization, number: int) -> tuple[float, Array, Stream]:
-    stream = Stream(SHAPE, randomization, derive_seed(0, "lighting"))
+def _nearest(footage: Array, randomization: Randomization, number: int) -> tuple[float, Array, DuckieStream]:
+    stream = DuckieStream(SHAPE, randomization, derive_seed(0, "lighting"))
     simulated = looks(stream.batch(number, ["randomized"]).frames["randomized"])
     distances, places = KDTree(simulated).query(footage, max(_MATCHES // 8 // len(footage), 4))
     return float(distances.mean()), stream.world.sampler.records[places.ravel()], stream

@@ -4,13 +4,14 @@ import heapq
 import itertools
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from anylane.common.compiled import Array, Record
+from anylane.common.devices import one_thread
 from anylane.common.errors import UserError
 from anylane.common.files import write_atomically
 from anylane.common.progress import progress_bars
@@ -19,21 +20,19 @@ from anylane.common.spreadsheet import csv_text
 from anylane.datasets.recordings import read_timed, recordings
 from anylane.driver.file import DriverFile
 from anylane.onboard.folders import check_new, new_folder, user_path
-from anylane.randomization.settings import overlay_text
-from anylane.reports.drive import FILM_SIZE, camera_of, estimate_lanes, straight_lane
+from anylane.onboard.model import is_sound
+from anylane.reports.lanes import FILM_SIZE, camera_of, estimate_lanes, straight_lane
 from anylane.reports.media import encode_video
 from anylane.reports.overlay import draw_estimate
 from anylane.reports.replay_page import replay_page
-from anylane.robot import lighting
-from anylane.robot.familiarity import RARE, Familiarity
+from anylane.robot.coverage import Coverage, Verdict
 from anylane.robot.response import NOMINAL
 from anylane.runs.calibration import read_calibration
 from anylane.runs.folder import Run
-from anylane.runs.stage import one_thread
 from anylane.worlds.wheeled.drive import duties_to_steering
 
-MOST_UNFAMILIAR = 0.15  # the share of frames, in a room that is covered
 _CHUNK, _WORST = 64, 12
+_BARE = "A bare driver file does not say what it trained on. Give its run to learn whether this is covered."
 _STILLS_RATE = 4  # in the video
 _WHEEL_SPEED = 0.5 * NOMINAL["motor_speed"]  # for each unit of duty, at the usual speed scale
 
@@ -85,16 +84,19 @@ def replay(
         camera_of(read_calibration(calibration) if calibration else None),
     )
     with one_thread(), progress_bars(progress) as bars:
-        watcher = _Watcher(file, Run(run) if Run(run).config_file.is_file() else None, camera)
+        coverage = Coverage(Run(run)) if Run(run).config_file.is_file() else None
+        watcher = _Watcher(file, coverage, camera)
         shown = bars.track(itertools.chain(first, shots), description="Replaying")
         video = encode_video(watcher.watch(shown), _video_rate(first))
-        result, match = _judge(watcher, new_folder(out, "replay"))
+        folder = new_folder(out, "replay")
+        share, finding, ranges, match = coverage.judge(watcher.rows, folder) if coverage else Verdict(None, _BARE)
     if damaged:
-        result = replace(result, finding=f"{result.finding} {len(damaged):,} damaged frame(s) were left out.")
+        finding += f" {len(damaged):,} damaged frame(s) were left out."
+    result = Replay(folder, watcher.rows, share, finding, ranges)
     write_atomically(result.folder / "replay.mp4", video)
     write_atomically(result.folder / "frames.csv", csv_text(result.frames[0], map(dict.values, result.frames)))
     worst = [(result.frames[place], picture) for _, place, picture in sorted(watcher.worst, reverse=True)]
-    usual = watcher.familiarity.usual_scores if watcher.familiarity else None
+    usual = coverage.familiarity.usual_scores if coverage else None
     page = replay_page(result.finding, result.frames, worst, usual, match, "wheel_speeds" in file.shapes)
     write_atomically(result.report_file, page)
     return result
@@ -122,26 +124,20 @@ def _video_rate(shots: list[_Shot]) -> int:
 class _Watcher:
     """Takes the frames a few at a time, so that hours of them fit in memory."""
 
-    def __init__(self, file: DriverFile, run: Run | None, camera: Record) -> None:
-        self._file, self._camera, self._driver = file, camera, run and run.load_driver()
-        self.ranges = run and run.recipe.ranges
-        self.familiarity = Familiarity(self._driver, self.ranges) if self._driver and self.ranges else None
+    def __init__(self, file: DriverFile, coverage: Coverage | None, camera: Record) -> None:
+        self._file, self._coverage, self._camera = file, coverage, camera
         self.rows: list[dict[str, Any]] = []
-        self.looks: list[Array] = []
         self.worst: list[tuple[float, int, Array]] = []
 
     def watch(self, shots: Iterable[_Shot]) -> Iterator[Array]:
         """Yields the frames of the video."""
-        shots = iter(shots)
-        while chunk := [self._drive(shot) for shot in itertools.islice(shots, _CHUNK)]:
+        for chunk in itertools.batched(map(self._drive, shots), _CHUNK):
             rows, (smalls, larges, outputs) = self.rows[-len(chunk) :], zip(*chunk, strict=True)
             lanes = [straight_lane(*each["lane"]) if "lane" in each else None for each in outputs]
-            if self._driver and self.familiarity:
-                lanes = list(estimate_lanes(self._driver.encoder, np.stack(smalls)))
-                scores, lack_roads = self.familiarity.score(self.familiarity.shape.fit(smalls))
-                self.looks.append(lighting.looks(lighting.SHAPE.fit(smalls)))
-                for row, score, lacks_road in zip(rows, scores.tolist(), lack_roads.tolist(), strict=True):
-                    row |= {"unfamiliarity": score, "no_road": int(lacks_road)}
+            if self._coverage:
+                lanes = list(estimate_lanes(self._coverage.driver.encoder, np.stack(smalls)))
+                for row, more in zip(rows, self._coverage.see(smalls), strict=True):
+                    row |= more
             for place, row, large, lane, output in zip(
                 itertools.count(len(self.rows) - len(chunk)), rows, larges, lanes, outputs
             ):
@@ -159,29 +155,10 @@ class _Watcher:
             file.reset()
         assert file.frame_size
         outputs = file(small := area_resize(shot.frame, file.frame_size), dt, wheels)
-        if outputs["action"].shape != (2,) or not all(np.isfinite(each).all() for each in outputs.values()):
+        if not is_sound(outputs):
             raise UserError(f"{file.path} gives no two finite duties for frame {shot.number} of {shot.source}")
         left, right = outputs["action"].tolist()
         row = {"source": shot.source, "frame": shot.number, "time_s": shot.time, "left": left, "right": right}
         lane = dict(zip(("offset_m", "angle_rad"), outputs["lane"].tolist(), strict=True)) if "lane" in outputs else {}
         self.rows.append(row | {"steering": duties_to_steering(left, right)} | lane)
         return small, area_resize(shot.frame, FILM_SIZE), outputs
-
-
-def _judge(watcher: _Watcher, folder: Path) -> tuple[Replay, lighting.Match | None]:
-    rows = watcher.rows
-    if not watcher.ranges:
-        finding = "A bare driver file does not say what it trained on. Give its run to learn whether this is covered."
-        return Replay(folder, rows, None, finding, None), None
-    share, roadless = np.mean([(row["unfamiliarity"] > 1, row["no_road"]) for row in rows], axis=0).tolist()
-    facts = f"{share:.0%} of {len(rows):,} frames are unfamiliar, against {RARE:.0%} of its training scenes."
-    if share <= MOST_UNFAMILIAR:
-        return Replay(folder, rows, share, f"The driver's training covers this footage: {facts}", None), None
-    finding = f"The driver's training does not cover this footage: {facts}"
-    if roadless > share / 2:
-        finding += " In most of those it finds no road, so check where the camera points."
-    match, file = lighting.match_lighting(np.concatenate(watcher.looks), watcher.ranges), folder / "randomization.yaml"
-    is_whole = "visual" in watcher.ranges.groups and watcher.ranges.strength == 1
-    others: dict[str, Any] = {} if is_whole else {"groups": "all", "strength": 1}
-    write_atomically(file, overlay_text(["Light and colours like those of the footage."], others | match.ranges))
-    return Replay(folder, rows, share, finding, file), match

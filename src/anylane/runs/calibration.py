@@ -10,8 +10,8 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from anylane.common.compiled import Array
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, match_keys, within
-from anylane.common.files import read_yaml
 from anylane.onboard.folders import user_path
 from anylane.randomization.distributions import normal
 from anylane.worlds.duckie.parameters import CAMERA

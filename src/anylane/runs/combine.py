@@ -3,7 +3,7 @@
 import os
 
 from anylane.common.errors import UserError, within
-from anylane.common.files import locked, write_atomically
+from anylane.common.files import locked
 from anylane.common.progress import progress_bars
 from anylane.onboard.folders import new_folder
 from anylane.perception.methods import METHODS
@@ -20,7 +20,7 @@ def combine(
     progress: bool = False,
 ) -> Run:
     """Write a new run, with its driver file, evaluation and report. Nothing is trained."""
-    from anylane.runs.finish import finish
+    from anylane.runs.finish import assemble
 
     sources = {"perception": Run.existing(perception), "control": Run.existing(control)}
     seeing, steering = (source.recipe for source in sources.values())
@@ -33,11 +33,7 @@ def combine(
 
     run = Run(new_folder(out, "combined"))
     with locked(run.folder), progress_bars(progress) as bars:
-        for stage, source in sources.items():
-            for file in source.stage_files(stage):
-                write_atomically(run.folder / file.name, file.read_bytes())
-        run.write_recipe(recipe)  # last, so that --resume could never train a missing part
-        finish(run, bars)
+        assemble(run, recipe, [file for stage, each in sources.items() for file in each.stage_files(stage)], bars)
     return run
 
 

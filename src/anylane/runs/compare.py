@@ -4,9 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from anylane.bridges.duckietown import MapName
 from anylane.common.errors import UserError, check_range
-from anylane.common.files import write_atomically
+from anylane.common.files import NameOrPath, write_atomically
 from anylane.driver.file import DriverFile
 from anylane.evaluation.behaviour import study_behaviour
 from anylane.evaluation.courses import make_course
@@ -23,7 +22,7 @@ def compare(
     drivers: Sequence[str | os.PathLike[str]],
     *,
     world: str | None = None,
-    map: MapName | None = None,
+    map: NameOrPath | None = None,
     randomization: Layers = "none",
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,

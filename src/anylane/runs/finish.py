@@ -1,6 +1,8 @@
 """From trained weights to the driver file, its evaluation, a video and the report."""
 
+from collections.abc import Iterable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -15,10 +17,9 @@ from anylane.evaluation.behaviour import study_behaviour
 from anylane.evaluation.courses import COURSES, make_course
 from anylane.evaluation.protocol import evaluate
 from anylane.reports.behaviour import behaviour_plots
-from anylane.reports.drive import film_drive, sample_estimates
+from anylane.reports.films import FILMS
+from anylane.reports.films.base import Subject
 from anylane.reports.page import SHEETS, camera_parts, run_page
-from anylane.reports.race import film_race, sample_race_estimates
-from anylane.reports.town import film_town, sample_town_estimates
 from anylane.runs.folder import Run
 from anylane.runs.recipes import Recipe
 from anylane.worlds import find_world
@@ -35,6 +36,14 @@ class _Stoppable(DriverFile):
         if self.is_stopped:
             raise CancelledError
         return super().run(*arguments, **options)
+
+
+def assemble(run: Run, recipe: Recipe, stage_files: Iterable[Path], bars: Progress, threads: int = 2) -> None:
+    """Finish a run whose stages were trained elsewhere."""
+    for file in stage_files:
+        write_atomically(run.folder / file.name, file.read_bytes())
+    run.write_recipe(recipe)  # last, so that --resume could never train a missing part
+    finish(run, bars, threads)
 
 
 def finish(run: Run, bars: Progress, threads: int = 2) -> None:
@@ -84,12 +93,9 @@ def _show(run: Run, driver: Driver, file: DriverFile) -> dict[str, Any]:
     """A video and what the camera sees, or without a camera, plots of a drive."""
     if not driver.has_camera:
         return behaviour_plots({"": study_behaviour(file, make_course(file), seed=0)})
-    recipe, encoder = run.recipe, driver.encoder
-    if recipe.family == "town":
-        video, samples = film_town(file, encoder, _own_town(recipe)), sample_town_estimates(encoder, _own_town(recipe))
-    else:
-        film, sample = (film_race, sample_race_estimates) if file.world == "racing" else (film_drive, sample_estimates)
-        video, samples = film(file, encoder, episodes=min(recipe.episodes, 4)), sample(encoder, recipe.ranges)
+    recipe, maker = run.recipe, FILMS[run.recipe.family]
+    subject = Subject(file, driver.encoder, recipe.ranges, _own_town(recipe), recipe.episodes)
+    video, samples = maker.film(subject), maker.samples(subject)
     write_atomically(run.video_file, video)
     sheets = {name: run.sheet_file(name).read_bytes() for name in SHEETS if run.sheet_file(name).exists()}
     return camera_parts(samples, run.validation, sheets, driver.encoder.method.views, video)

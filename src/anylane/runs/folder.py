@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, within
-from anylane.common.files import read_yaml, replacing, write_atomically
+from anylane.common.files import replacing, write_atomically
 from anylane.onboard.folders import user_path
 from anylane.onboard.model import FILE_NAME
 from anylane.runs.recipes import Recipe
@@ -113,6 +114,7 @@ class Run(os.PathLike[str]):
     def write_recipe(self, recipe: Recipe) -> None:
         text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
         write_atomically(self.config_file, text)
+        vars(self).pop("recipe", None)
 
     def write_curve(self, stage: str, points: Sequence[Mapping[str, float]]) -> None:
         write_atomically(self.curve_file(stage), "".join(f"{json.dumps(point)}\n" for point in points))

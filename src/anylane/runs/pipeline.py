@@ -87,7 +87,7 @@ def train(
     with locked(run.folder), progress_bars(progress) as bars:
         if not stored:
             new_folder(run.folder, resolved.recipe)  # again, now that no other process can begin a run here
-        if resolved.server != (stored and stored.server):
+        if not stored or resolved.server != stored.server:
             run.write_recipe(resolved)
         if not run.is_finished:
             if progress:

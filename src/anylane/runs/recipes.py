@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from anylane.bridges import Server, Simulator, match_simulator
+from anylane.bridges import BRIDGES, Server, Simulator, match_simulator
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.models import Model, readable_version
 from anylane.control.settings import ACTOR_CRITICS, SEARCHES, ControlSettings
@@ -22,12 +22,6 @@ Preset = Literal["quick", "thesis", "smoke"]
 PRESETS: tuple[Preset, ...] = get_args(Preset)
 STAGES = ("perception", "control")
 SERVER_GRACE = 15  # s for a stage that is stopped to leave a server as it found it
-# By name, since they load Numba, which --help must not wait for
-_OFFICIAL_CHECKS = {
-    "wheeled": "anylane.bridges.duckietown:check_official",
-    "racing": "anylane.bridges.car_racing:check_official_race",
-    "town": "anylane.bridges.carla.world:check_official",
-}
 
 
 class Recipe(Model):
@@ -103,7 +97,7 @@ class Recipe(Model):
         if self.server != Server() and not self.is_on_server:
             raise UserError("a server is CARLA's, for the town world with --on official")
         if self.on == "official":
-            resolve_name(_OFFICIAL_CHECKS[self.family])(self.ranges)
+            import_module(BRIDGES[self.family].module).check_official(self.ranges)
         if self.family == "wheeled":
             self._check_lane_following()
         else:
@@ -167,8 +161,8 @@ class Recipe(Model):
             ranges = Randomization(
                 ranges.parameters, strength=min(map(ranges.dial, kept), default=1), overrides=overrides
             )
-        shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed, "on": self.on}
-        shared |= {"town": self.town, "server": self.server}
+        shared = {"recipe": self.world, "preset": "quick", "world": self.world, "seed": self.seed}
+        shared |= {"on": self.on, "town": self.town}
         sections = {name: getattr(self, name) for name in {stage, *["perception"] * sees}}
         if stage == "control" and self.control.sensor == "ideal":
             sections["control"] = self.control.model_copy(

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import beside, looks_like_path, read_yaml
+from anylane.common.files import beside, looks_like_path
 from anylane.control.settings import LearnerName
 from anylane.onboard.folders import user_path
 from anylane.runs.built_in import RECIPES
@@ -46,7 +47,7 @@ def resolve(
     if recipe.combined and not stored:
         raise UserError(f"{path} joins two runs, which no single training repeats; use `anylane combine`")
     recipe.check()
-    _check_used(recipe, filled if "format_version" in written else start)
+    check_used(recipe, filled if "format_version" in written else start)
     if stored and (different := ", ".join(name for name in Recipe.model_fields if _differs(recipe, stored, name))):
         raise UserError(f"cannot resume with another {different}; leave the settings out, or train into a new folder")
     return recipe
@@ -61,7 +62,7 @@ def _sized(name: str, preset: str, learner: LearnerName) -> Recipe:
     return recipe.changed({"control": learner_settings(learner, recipe.control, preset == "smoke")})
 
 
-def _check_used(recipe: Recipe, before: Recipe) -> None:
+def check_used(recipe: Recipe, before: Recipe) -> None:
     """Refuse a setting that the user changed and that nothing reads."""
     changed = _differences(before.model_dump(include=set(STAGES)), recipe.model_dump(include=set(STAGES)))
     unused = {"perception": recipe.perception.unused(), "control": recipe.control.unused(recipe.family)}
@@ -99,11 +100,17 @@ def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dic
     content = read_yaml(path)
     with within(path):
         written = match_keys(content, Recipe.model_fields)
-    if "randomization" in written:
-        written["randomization"] = layers_beside(path.parent, written["randomization"])
-    if isinstance(town := written.get("town"), str) and "@" not in town:
-        written["town"] = beside(path.parent, town)
-    return path, written
+    return path, files_beside(path.parent, written)
+
+
+def files_beside(folder: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A recipe's settings, as a file in `folder` means them."""
+    found = dict(settings)
+    if "randomization" in found:
+        found["randomization"] = layers_beside(folder, found["randomization"])
+    if isinstance(town := found.get("town"), str) and "@" not in town:
+        found["town"] = beside(folder, town)
+    return found
 
 
 def layers_beside(folder: Path, written: object) -> list[Any]:

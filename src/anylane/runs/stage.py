@@ -11,8 +11,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -41,17 +41,6 @@ def train_alone(run: Run, stage: str, device: str, report: Callable[[float], Non
         train_stage(run, stage, torch.device(device), report, inputs)
     finally:
         torch.set_flush_denormal(False)  # it would change the rounding of whatever this process does next
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """For small networks in the caller's own process. More threads gain nothing, and crawl on a busy machine."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def train_stage(

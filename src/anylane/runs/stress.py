@@ -5,9 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from anylane.bridges.duckietown import MapName
 from anylane.common.errors import check_range, match_name
-from anylane.common.files import write_atomically
+from anylane.common.files import NameOrPath, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import job_count
 from anylane.evaluation.courses import Course, make_course
@@ -29,7 +28,7 @@ def stress(
     parameters: str | Sequence[str] | None = None,
     randomization: Layers = "none",
     world: str | None = None,
-    map: MapName | Sequence[MapName] | None = None,
+    map: NameOrPath | Sequence[NameOrPath] | None = None,
     episodes: int = 12,
     seed: int = 0,
     observation: str = "randomized",

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
@@ -15,16 +15,18 @@ from anylane.common.compiled import Array
 from anylane.common.devices import has_cuda_compiler
 from anylane.common.files import write_atomically
 from anylane.control.learners import learner_class
-from anylane.control.race_sensor import RaceSensor
-from anylane.control.sensor import IdealSensor, Sensor, SimulatedSensor
+from anylane.control.sensors.base import Sensor, StandIn
+from anylane.control.sensors.racing import RaceSensor
+from anylane.control.sensors.town import TownSensor
+from anylane.control.sensors.wheeled import IdealSensor, SimulatedSensor
 from anylane.control.tasks.base import Task
 from anylane.control.tasks.racing import RacingTask
 from anylane.control.tasks.steering import SteeringTask
 from anylane.control.tasks.town import TownTask
-from anylane.control.town_sensor import TownSensor
+from anylane.datasets.duckie_scenes import DuckieStream, validation_stream
 from anylane.datasets.race_scenes import RaceStream
 from anylane.datasets.real import load_real
-from anylane.datasets.scenes import Scenes, Shape, Stream, validation_stream
+from anylane.datasets.scenes import VALIDATION_SEED, Scenes, Shape, Stream
 from anylane.datasets.stored import Dataset, Epochs
 from anylane.datasets.town_scenes import TownStream
 from anylane.driver.eyes import CameraSensor, Eyes
@@ -34,7 +36,7 @@ from anylane.perception.inspection import inspect
 from anylane.perception.methods import METHODS, rendering_of
 from anylane.perception.trainer import PerceptionTrainer
 from anylane.randomization.streams import derive_seed
-from anylane.reports.drive import real_estimates
+from anylane.reports.lanes import real_estimates
 from anylane.reports.media import encode_picture, grid
 from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
@@ -43,7 +45,7 @@ from anylane.worlds import Family, find_world
 from anylane.worlds.base import World
 
 _TASKS: dict[Family, type[Task]] = {"wheeled": SteeringTask, "racing": RacingTask, "town": TownTask}
-_STAND_INS: dict[Family, Callable[[int, float], Sensor]] = {"racing": RaceSensor, "town": TownSensor}
+_STAND_INS: dict[Family, type[StandIn]] = {"wheeled": SimulatedSensor, "racing": RaceSensor, "town": TownSensor}
 _VALIDATION_BATCH = 64
 _OFFICIAL_RACES = 4  # processes at most
 
@@ -56,7 +58,7 @@ def _perception(run: Run, inputs: Inputs, device: torch.device) -> Iterator[Trai
     real = load_real(inputs.real, shape) if inputs.real else None
     dataset = Dataset(inputs.dataset) if inputs.dataset else None
     scenes = Epochs(dataset, "train", shape, seed, settings.scenes) if dataset else _stream(recipe, shape, seed)
-    if isinstance(scenes, Stream | RaceStream | TownStream) and _draws_on_gpu(recipe, device):
+    if isinstance(scenes, Stream) and _draws_on_gpu(recipe, device):
         scenes.world.use_gpu(for_steps=False)
     with closing(scenes):
         yield (trainer := PerceptionTrainer(settings, scenes, seed, device, real))
@@ -74,17 +76,17 @@ def _draws_on_gpu(recipe: Recipe, device: torch.device | str) -> bool:
     return torch.device(device).type == "cuda" and recipe.on == "own" and is_encoded and has_cuda_compiler()
 
 
-def _stream(recipe: Recipe, shape: Shape, seed: int | None) -> Scenes:
+def _stream(recipe: Recipe, shape: Shape, seed: int | None) -> Stream:
     """Without a seed, of the scenes for validation."""
     count = None if seed is None else recipe.perception.scenes
-    own_seed = derive_seed(0, "validation") if seed is None else seed
+    own_seed = VALIDATION_SEED if seed is None else seed
     if recipe.family == "racing":
         return RaceStream(shape, recipe.ranges, own_seed, recipe.on, count)
     if recipe.family == "town":  # our own renderer draws a server's frames too
         return TownStream(shape, None if seed is None else recipe.town, own_seed, count)
     if seed is None:
         return validation_stream(shape, recipe.ranges, recipe.on)
-    return Stream(shape, recipe.ranges, seed, on=recipe.on, count=count)
+    return DuckieStream(shape, recipe.ranges, seed, on=recipe.on, count=count)
 
 
 def _write_inspection(run: Run, encoder: Encoder, scenes: Scenes, batches: int, real: Array | None) -> None:
@@ -118,7 +120,7 @@ def practice_task(
     """`weights` holds the encoder, if the controller sees through one."""
     settings, seed = recipe.control, derive_seed(recipe.seed, "control")
     with closing(_practice_world(recipe, seed, episode_steps or settings.episode_steps)) as world:
-        sensor: Sensor = IdealSensor(settings.labels or recipe.perception.labels)
+        sensor: Sensor
         if settings.sensor == "camera":
             encoder = make_encoder(recipe.perception)
             if "perception" in recipe.stages:
@@ -126,10 +128,10 @@ def practice_task(
             sensor = CameraSensor(Eyes(encoder, settings), settings.temperature, torch.device(device))
             if _draws_on_gpu(recipe, device):
                 world.use_gpu(for_steps=False)
-        elif recipe.family in _STAND_INS:
+        elif settings.sensor == "ideal" and recipe.family == "wheeled":  # only these have a choice of labels
+            sensor = IdealSensor(settings.labels or recipe.perception.labels)
+        else:
             sensor = _STAND_INS[recipe.family](world.num_envs, settings.sensor_noise * (settings.sensor == "simulated"))
-        elif settings.sensor == "simulated":
-            sensor = SimulatedSensor(world.num_envs, settings.sensor_noise)
         yield _TASKS[recipe.family](settings, world, sensor, seed)
 
 

@@ -114,7 +114,7 @@ def _cell(where: tuple[str, str, str], by_seed: BySeed, trials: Sequence[Trial],
     if len(values) >= statistics.FEWEST_FOR_BOOTSTRAP:
         note = _shortfall(len(values), len(trials))
         yield Row(*where, "interquartile_mean", *statistics.interquartile_mean(values), runs=len(values), note=note)
-    if is_chosen and condition != OVERALL:
+    if is_chosen and condition != OVERALL and not METRICS[metric].is_spread:
         episodes = (trial.scores[condition]["episodes"] for trial in trials if trial.seed in by_seed)
         worst = [
             statistics.worst_tenth([e[metric] for e in each if e[metric] is not None], better) for each in episodes

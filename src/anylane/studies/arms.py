@@ -18,7 +18,7 @@ from anylane.runs.built_in import RECIPES
 from anylane.runs.combine import joined
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import PRESETS, STAGES, Recipe
-from anylane.runs.resolve import layers_beside, resolve
+from anylane.runs.resolve import check_used, files_beside, resolve
 from anylane.studies.data import Data
 from anylane.studies.file import MAX_RUNS, StudyFile, add_named
 from anylane.studies.user_code import UserFunction, find_function
@@ -32,6 +32,10 @@ _RECIPE_KEYS = [name for name in Recipe.model_fields if name not in _NOT_AN_ARMS
 _TRAINING_KEYS = [*_RECIPE_KEYS, *Inputs._fields, "combine"]
 _FUNCTION_KEYS = ["function", "options", "observation", "size"]
 _KEYS = [*_TRAINING_KEYS, *_FUNCTION_KEYS, "preset", "device"]
+
+
+class _Shared(Layer):
+    """Of the base. Unlike an arm's own, it may set what only some arms read."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ def expand(study: StudyFile) -> dict[str, list[Layer]]:
                     raise UserError(f"{wrong[0]} would have no effect; {hint}")
                 if any("combine" in layer for layer in layers) and len(layers) > 1:
                     raise UserError("an arm with `combine` trains nothing, so it takes no other setting and no grid")
-                shared = [layer for layer in base if layer.keys().isdisjoint(foreign)]
+                shared: list[Layer] = [_Shared(layer) for layer in base if layer.keys().isdisjoint(foreign)]
                 add_named(arms, ", ".join(filter(None, [name, *labels])), shared + layers)
     if unused := [key for layer in base for key in layer if not any(layer in layers for layers in arms.values())]:
         raise UserError(f"base: {unused[0]} applies to no arm")
@@ -87,7 +91,7 @@ def expand(study: StudyFile) -> dict[str, list[Layer]]:
 
 def make_arm(layers: list[Layer], data: Data, folder: Path, preset: str | None) -> Arm:
     """`folder` is the study file's. `preset` is the command's, which overrides the file's."""
-    layers = data.fill_in(layers)
+    layers = [type(layer)(data.fill_in(layer)) for layer in layers]
     last = {key: value for layer in layers for key, value in layer.items()}
     if preset := preset or last.get("preset"):
         preset = match_name(preset, PRESETS, "preset")
@@ -139,18 +143,18 @@ def _with_files(option: Any, folder: Path) -> Any:
 
 
 def _recipe(source: Any, preset: str | None, layers: list[Layer], folder: Path) -> Recipe:
-    def changed(recipe: Recipe) -> Recipe:
-        for key, value in (item for layer in layers for item in layer.items()):
-            if key in _RECIPE_KEYS and key != "recipe":
-                value = beside(folder, value) if key == "town" and isinstance(value, str) else value
+    def changed(recipe: Recipe, layers: list[Layer]) -> Recipe:
+        for layer in sorted(layers, key=lambda each: "on" not in each):  # it decides which towns there are
+            if layer.keys() <= {*_RECIPE_KEYS} - {"recipe"}:
                 with within("settings"):
-                    recipe = recipe.changed({key: layers_beside(folder, value) if key == "randomization" else value})
+                    recipe = recipe.changed(files_beside(folder, layer))
         return recipe
 
     source = None if source is None else beside(folder, source)
-    learner = changed(resolve(source, preset, {}, None)).control.learner
-    recipe = changed(resolve(source, preset, {"control": {"learner": learner}}, None))
-    recipe.check()
+    learner = changed(resolve(source, preset, {}, None), layers).control.learner
+    sized = resolve(source, preset, {"control": {"learner": learner}}, None)
+    (recipe := changed(sized, layers)).check()
+    check_used(recipe, changed(sized, [layer for layer in layers if isinstance(layer, _Shared)]))
     # Or an arm that spells out its budget would take its full time.
     return recipe.changed(RECIPES[recipe.recipe].presets["smoke"]) if preset == "smoke" else recipe
 

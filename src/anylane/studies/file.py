@@ -7,8 +7,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from anylane.bridges import Simulator, match_simulator
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import looks_like_path, read_yaml
+from anylane.common.files import looks_like_path
 from anylane.common.models import Model
 from anylane.evaluation.metrics import METRICS
 from anylane.onboard.folders import user_path
@@ -83,7 +84,8 @@ class StudyFile(Model):
     baseline: _Text | None = None
     conditions: dict[str, Any] = {"nominal": {}, "randomized": {"randomization": "all"}}
     episodes: _Episodes = 48
-    metrics: list[str] = Field(["completion_pct", "progress_speed_m_s", "offset_cm"], min_length=1)
+    metrics: list[str] = Field([], min_length=1)
+    """By default, the chief ones of its world."""
     thresholds: Annotated[list[Threshold], BeforeValidator(listed)] = []
     published: Annotated[list[Published], BeforeValidator(listed)] = []
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from anylane.bridges import BRIDGES
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
 from anylane.evaluation.courses import COURSES, make_course
@@ -79,9 +80,9 @@ def make_plan(
                 filled = data.fill_in(written if isinstance(written, dict) else {"randomization": written})
                 condition = Condition.model_validate(filled)
                 world = _world_of(condition, usual_world)
-                bridge = COURSES[find_world(world).family].bridge
-                if condition.on == "official" and not bridge.is_installed():
-                    skipped_conditions[name] = bridge.NOT_INSTALLED
+                bridge = BRIDGES[find_world(world).family]
+                if condition.on == "official" and not bridge.is_installed:
+                    skipped_conditions[name] = bridge.needs
                 else:
                     _add_distinct(conditions, name, _test(condition, file.episodes, folder, world))
         worlds = {*trained, *(test["world"] for test in conditions.values())} or {usual_world}
@@ -120,7 +121,7 @@ def _with_metrics(file: StudyFile, worlds: set[str]) -> StudyFile:
     if len(families := {find_world(world).family for world in worlds}) > 1:
         raise UserError(f"the worlds {' and '.join(sorted(worlds))} share no metric; make two studies of it")
     course = COURSES[families.pop()]
-    if "metrics" not in file.model_fields_set:
+    if not file.metrics:
         file = file.model_copy(update={"metrics": list(course.chief_metrics)})
     for name in [*file.metrics, *(name for each in file.published for name in each.figures)]:
         if name not in course.metrics:

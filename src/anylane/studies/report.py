@@ -148,7 +148,7 @@ def _curve_plots(plan: Plan, trials: Sequence[Trial]) -> dict[str, str]:
 
 def _describe(test: Test) -> str:
     where = ", ".join(Path(each).name for each in test["map"]) or (
-        "generated towns" if test["world"] == "duckie" else "random tracks"
+        "generated towns" if test["world"] in ("duckie", "town") else "random tracks"
     )
     simulator = "the official simulator" if test["on"] == "official" else "anylane's simulator"
     ranges = Randomization(find_world(test["world"]).parameters).overlay(test["randomization"])

@@ -25,6 +25,7 @@ from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import Recipe
 from anylane.studies.user_code import UserFunction
+from anylane.worlds.town.roads.sources import load_town
 
 EVALUATION_FILE = "evaluation.json"
 POLICY_SCORES_FILE = "anylane-scores.json"
@@ -32,25 +33,36 @@ _LOG_FILE = "printed.txt"
 
 
 def train_stage(
-    folder: Path, stage: str, recipe: Mapping[str, Any], device: str, encoder: Path | None = None, **inputs: Path | None
+    folder: Path,
+    stage: str,
+    recipe: Mapping[str, Any],
+    device: str,
+    server: Mapping[str, Any],
+    encoder: Path | None = None,
+    town_file: Path | None = None,
+    **inputs: Path | None,
 ) -> None:
     from anylane.runs.stage import train_alone
 
-    (run := Run(folder)).write_recipe(Recipe.model_validate(recipe))
+    (run := Run(folder)).write_recipe(_at_home({**recipe, "server": server}, town_file))
     if encoder:
         write_atomically(run.weights_file("perception"), encoder.read_bytes())
     if not run.weights_file(stage).exists():
         train_alone(run, stage, device, lambda _: None, Inputs(**inputs))
 
 
-def assemble_run(folder: Path, recipe: Mapping[str, Any], files: list[Path]) -> None:
+def assemble_run(folder: Path, recipe: Mapping[str, Any], files: list[Path], town_file: Path | None = None) -> None:
     """The same run that `anylane train` would write."""
-    from anylane.runs.finish import finish
+    from anylane.runs.finish import assemble
 
-    (run := Run(folder)).write_recipe(Recipe.model_validate(recipe))
-    for file in files:
-        write_atomically(folder / file.name, file.read_bytes())
-    finish(run, progress_bars(False), threads=1)
+    assemble(Run(folder), _at_home(recipe, town_file), files, progress_bars(False), threads=1)
+
+
+def _at_home(recipe: Mapping[str, Any], town_file: Path | None) -> Recipe:
+    """It finds a town that came from a file only on a machine that has read it."""
+    if town_file:
+        load_town(town_file)
+    return Recipe.model_validate(recipe)
 
 
 def score_file(folder: Path, driver: Path, test: Mapping[str, Any]) -> None:

@@ -20,6 +20,7 @@ from anylane.studies.arms import Arm
 from anylane.studies.curves import Curve, read_curves
 from anylane.studies.jobs import Engine, Job, Store
 from anylane.studies.plan import Test
+from anylane.worlds.town.roads.sources import cached_file
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,9 @@ class Runner:
         files = [file for stage, trained in training.items() for file in Run(trained.result()).stage_files(stage)]
         seeded = [each.recipe.changed({"seed": seed}) for each in (arm, *arm.parts.values()) if each.recipe]
         whole = seeded[0].changed({"combined": [each.title for each in seeded[1:]] or None}).model_dump(mode="json")
-        return self._store.request(_job("runs", label, tasks.assemble_run, recipe=whole, files=files)).result()
+        return self._store.request(
+            _job("runs", label, tasks.assemble_run, recipe=whole, files=files, **_town_of(arm))
+        ).result()
 
     def _request_stage(self, arm: Arm, stage: str, seed: int) -> Future[Path]:
         """Waits for the encoder, where a controller trains through it."""
@@ -114,8 +117,11 @@ class Runner:
         is_wanted = stage in RECIPES[recipe.recipe].gpu_stages.get(recipe.preset, ())
         gpu = arm.device == "cuda" or (arm.device == "auto" and is_wanted and self._engine.has_gpu)
         part = recipe.for_stage(stage).model_dump(mode="json")
-        job = _job("stages", f"{stage} seed{seed}", tasks.train_stage, stage=stage, recipe=part, **given)
-        return self._store.request(replace(job, extras={"device": "cuda" if gpu else "cpu"}, gpu=gpu))
+        job = _job(
+            "stages", f"{stage} seed{seed}", tasks.train_stage, stage=stage, recipe=part, **given, **_town_of(arm)
+        )
+        where = {"device": "cuda" if gpu else "cpu", "server": recipe.server.model_dump()}
+        return self._store.request(replace(job, extras=where, gpu=gpu))
 
     def _train_function(self, arm: Arm, seed: int, label: str, trial: Trial) -> Path:
         # A policy expects the observations that it trained on, whatever size the condition gives to driver files.
@@ -150,6 +156,11 @@ class Runner:
 
 def _job(shelf: Any, label: str, task: Callable[..., None], **arguments: Any) -> Job:
     return Job(shelf, label, task, arguments)
+
+
+def _town_of(arm: Arm) -> dict[str, Path]:
+    """As a path, so that it travels to other machines."""
+    return {"town_file": file} if arm.recipe and (file := cached_file(arm.recipe.town)) else {}
 
 
 def _policy_scores(folder: Path) -> dict[str, Any] | None:

@@ -11,7 +11,7 @@ from gymnasium.error import ResetNeeded
 from anylane.common.capacity import check_fits
 from anylane.common.compiled import Array
 from anylane.common.devices import open_gpu
-from anylane.common.errors import UserError, check_range
+from anylane.common.errors import UserError, check_range, match_name
 from anylane.common.threads import share
 from anylane.randomization.parameters import Parameter
 from anylane.randomization.samplers import TARGET_SUCCESS, make_sampler
@@ -49,6 +49,8 @@ class World(ABC):
     """Fewer environments step in less time than it takes to wake one."""
     threads = 1
     """How many share the stepping and drawing. It changes no result."""
+    size: tuple[int, int]
+    """Of its frames."""
     observation_space: spaces.Space[Any]
     action_space: spaces.Space[Any]
     gpu: "Gpu | None" = None
@@ -119,9 +121,13 @@ class World(ABC):
     def observe(self, envs: Array) -> Observations:
         """New arrays, with a row for each of `envs`."""
 
-    @abstractmethod
-    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None) -> Array:
-        """Pictures in one of `renderings`, with a row for each of `envs`."""
+    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
+        """Pictures in one of `renderings`, with a row for each of `envs`. `top` leaves out that many rows."""
+        self.require_reset()
+        size = self.size if size is None else checked_size(size)
+        check_range("top", top, 0, size[0] - 1)
+        rendering = match_name(rendering, self.renderings, "rendering")
+        return self._draw_below(np.atleast_1d(self.all[envs]), rendering, size, top)
 
     @abstractmethod
     def terminated(self) -> Array:
@@ -165,8 +171,21 @@ class World(ABC):
     def _advance(self, envs: Array, actions: Array) -> Array:
         """Returns the rewards."""
 
+    @abstractmethod
+    def _draw(self, envs: Array, rendering: str, size: tuple[int, int]) -> Array: ...
+
+    def _draw_below(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
+        """For a world that can skip the first rows to override."""
+        return self._draw(envs, rendering, size)[:, top:]
+
     def close(self) -> None:  # noqa: B027 (only bridges hold anything to release)
         pass
+
+
+def named_labels(labels: Array, names: Sequence[str]) -> dict[str, Array]:
+    """A copy of the first columns by these names, and of the rest as look-ahead points."""
+    labels = labels.copy()
+    return dict(zip(names, labels.T, strict=False), lookahead=labels[:, len(names) :].reshape(len(labels), -1, 2))
 
 
 def each_part(observations: Observations, change: Callable[[Array], Any]) -> Observations:

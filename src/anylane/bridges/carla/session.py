@@ -10,7 +10,8 @@ import carla
 
 from anylane.bridges import Server
 from anylane.common.errors import UserError
-from anylane.worlds.town.roads.sources import Town, TownName, as_text, find_opendrive, from_opendrive, is_name
+from anylane.common.files import NameOrPath
+from anylane.worlds.town.roads.sources import Town, as_text, find_opendrive, from_opendrive, is_name
 
 ROLE = "anylane"
 _MANAGER_PORTS = 6000  # above the server's own, as 8000 is above 2000
@@ -18,7 +19,7 @@ _LONGEST_SUBSTEP, _MOST_SUBSTEPS = 0.01, 16
 
 
 class Session:
-    def __init__(self, server: Server, town: TownName, dt: float, has_camera: bool) -> None:
+    def __init__(self, server: Server, town: NameOrPath, dt: float, has_camera: bool) -> None:
         self.server, self._undo = server, ExitStack()
         try:
             with self.guarded():
@@ -50,7 +51,7 @@ class Session:
             self.client.set_timeout(min(self.server.timeout, 2.0))  # or a lost server would be waited for at each step
         self._undo.close()
 
-    def _open(self, town: TownName, dt: float, has_camera: bool) -> None:
+    def _open(self, town: NameOrPath, dt: float, has_camera: bool) -> None:
         self.client = carla.Client(self.server.host, self.server.port)
         self.client.set_timeout(self.server.timeout)
         self.world, self.town = self._load(town)
@@ -77,7 +78,7 @@ class Session:
         self.at_close(lambda: self.client.apply_batch_sync([carla.command.DestroyActor(each) for each in self.spawned]))
         self.spawned: list[int] = []
 
-    def _load(self, town: TownName) -> tuple[carla.World, Town]:
+    def _load(self, town: NameOrPath) -> tuple[carla.World, Town]:
         """Only if the server has another, since each load leaks its memory. The roads are the server's own."""
         world = self.client.get_world()
         if is_name(town):

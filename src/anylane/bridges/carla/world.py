@@ -2,20 +2,20 @@
 
 import math
 import weakref
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from anylane.bridges import Server
+from anylane.bridges import BRIDGES, Server
 from anylane.bridges.carla.parameters import PARAMETERS, UNVARIED_WEATHER, WEATHER
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, check_range, within
+from anylane.common.files import NameOrPath
 from anylane.common.resize import area_resize
 from anylane.randomization.settings import Layers, Randomization
 from anylane.worlds.town import car
-from anylane.worlds.town.roads.sources import NO_CARLA, TownName
+from anylane.worlds.town.roads.network import on_lane
 from anylane.worlds.town.settings import TownSettings
 from anylane.worlds.town.world import TownWorld
 
@@ -23,20 +23,14 @@ if TYPE_CHECKING:
     from anylane.bridges.carla.sensors import Sensors
 
 USUAL_TOWN = "Town03"
-NOT_INSTALLED = f"{NO_CARLA}, and then use the anylane of that environment, in .venv/carla/bin"
 _SETTLING_TICKS, _NOWHERE = 5, 1e6
 _HEADING_WEIGHT = 3.0  # m that a lane may be further off, if it leads the right way
-
-
-def is_installed() -> bool:
-    return find_spec("carla") is not None
 
 
 def check_official(ranges: Randomization) -> None:
     if "steering_lag" in ranges.changes():
         raise UserError("CARLA's steering has no lag to set, so steering_lag cannot be")
-    if not is_installed():
-        raise UserError(f"this {NOT_INSTALLED}")
+    BRIDGES["town"].require()
 
 
 class CarlaWorld(TownWorld):
@@ -48,7 +42,7 @@ class CarlaWorld(TownWorld):
         num_envs: int = 1,
         *,
         randomization: Layers = "none",
-        town: TownName | None = None,
+        town: NameOrPath | None = None,
         camera: bool = False,
         ego_filter: str = "vehicle.lincoln.mkz_2017",
         ego_tries: int = 200,
@@ -156,10 +150,9 @@ class CarlaWorld(TownWorld):
         """On our lanes, for the state's last number and for the safe speed."""
         points, lanes = self.town.network.points, self.town.network.lanes
         nearest = self._points.query(_places(boxes))[1]
-        own = np.searchsorted(lanes["first_point"], nearest, "right") - 1
+        own, vehicles["along"] = on_lane(lanes, nearest)
         is_in_passage = lanes["junction"][own] >= 0
         boxes["source"], vehicles["lane"], vehicles["speed"] = points["source"][nearest], own, speeds
-        vehicles["along"] = (nearest - lanes["first_point"][own]) / lanes["per_metre"][own]
         vehicles["passage"], vehicles["ticket"] = np.where(is_in_passage, own, lanes["usual_next"][own]), is_in_passage
 
     def _scan(self, env: int) -> Array:

@@ -13,6 +13,8 @@ from anylane.learning.trainer import Trainer
 from anylane.randomization.adaptive import AdaptiveSampler
 from anylane.randomization.streams import derive_seed
 
+type Weights = dict[str, torch.Tensor]
+
 
 class Learner(Trainer):
     def __init__(self, task: Task, seed: int, device: torch.device, test: Task | None = None) -> None:
@@ -40,7 +42,7 @@ class Learner(Trainer):
 
     def result(self) -> Controller:
         controller = make_controller(self.settings, self.task.sensor.sight)
-        self._fill(controller)
+        controller.load_state_dict(self._weights())
         return controller
 
     def exploration(self, number: int) -> float:
@@ -72,5 +74,9 @@ class Learner(Trainer):
         """Takes `round_steps` steps. Returns any figures of its own for the curves."""
 
     @abstractmethod
-    def _fill(self, controller: Controller) -> None:
-        """With what was learnt."""
+    def _weights(self) -> Weights:
+        """What was learnt, under the controller's names."""
+
+
+def weights_of(**parts: torch.nn.Module) -> Weights:
+    return torch.nn.ModuleDict(parts).state_dict()

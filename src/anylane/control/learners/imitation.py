@@ -5,7 +5,7 @@ from torch import nn
 from torch.nn.functional import pad
 
 from anylane.control.controller import Controller
-from anylane.control.learners.base import Learner
+from anylane.control.learners.base import Learner, Weights
 from anylane.control.tasks.base import Task
 
 _RIDGE = 1e-3  # of each feature's mean square, since many are nearly alike
@@ -50,5 +50,5 @@ class LinearFit(Learner):
         variation = self._products[-1, -1] - moments[-1] ** 2 / count
         return {"explained_pct": 100 * (1 - errors / variation.clamp(min=1e-9)).item()}
 
-    def _fill(self, controller: Controller) -> None:
-        controller.load_state_dict({"gains": self._gains.T})
+    def _weights(self) -> Weights:
+        return {"gains": self._gains.T}

@@ -11,7 +11,7 @@ from stable_baselines3.common.noise import NormalActionNoise, VectorizedActionNo
 from torch import nn
 
 from anylane.common.capacity import check_replay
-from anylane.control.controller import Controller
+from anylane.control.learners.base import Weights, weights_of
 from anylane.control.learners.library import LibraryLearner
 
 _REPLAY_ARRAYS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
@@ -58,9 +58,8 @@ class Sac(OffPolicy):
         self.model.ent_coef_optimizer = torch.optim.Adam([temperature])
         self.optimizers = [*self.optimizers, self.model.ent_coef_optimizer]
 
-    def _fill(self, controller: Controller) -> None:
-        controller.get_submodule("hidden").load_state_dict(self.model.actor.latent_pi.state_dict())
-        controller.get_submodule("output").load_state_dict(self.model.actor.mu.state_dict())
+    def _weights(self) -> Weights:
+        return weights_of(hidden=self.model.actor.latent_pi, output=self.model.actor.mu)
 
 
 class Td3(OffPolicy):
@@ -73,7 +72,6 @@ class Td3(OffPolicy):
         self.model.action_noise = VectorizedActionNoise(noise, self.task.num_envs)
         return super()._learn(number, seed)
 
-    def _fill(self, controller: Controller) -> None:
+    def _weights(self) -> Weights:
         *hidden, output, _ = self.model.actor.mu
-        controller.get_submodule("hidden").load_state_dict(nn.Sequential(*hidden).state_dict())
-        controller.get_submodule("output").load_state_dict(output.state_dict())
+        return weights_of(hidden=nn.Sequential(*hidden), output=output)

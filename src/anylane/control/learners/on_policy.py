@@ -10,7 +10,8 @@ from stable_baselines3.common.type_aliases import PyTorchObs
 from torch import Tensor, nn
 
 from anylane.common.capacity import check_fits
-from anylane.control.controller import Controller, actor_layers, hidden_layers
+from anylane.control.controller import actor_layers, hidden_layers
+from anylane.control.learners.base import Weights, weights_of
 from anylane.control.learners.library import LibraryLearner
 from anylane.control.tasks.base import Task
 from anylane.learning.soap import Soap
@@ -85,9 +86,8 @@ class OnPolicy(LibraryLearner):
             self.model.policy.log_std.fill_(self.exploration(number))
         return super()._learn(number, seed)
 
-    def _fill(self, controller: Controller) -> None:
-        controller.get_submodule("hidden").load_state_dict(self.model.policy.mlp_extractor.actor.state_dict())
-        controller.get_submodule("output").load_state_dict(self.model.policy.action_net.state_dict())
+    def _weights(self) -> Weights:
+        return weights_of(hidden=self.model.policy.mlp_extractor.actor, output=self.model.policy.action_net)
 
     def _policy(self) -> dict[str, Any]:
         size = 2 * self.rollout * self.task.observations.nbytes  # the library reorders a copy

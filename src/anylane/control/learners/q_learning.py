@@ -7,7 +7,7 @@ from torch import nn
 from anylane.common.compiled import Array
 from anylane.control.controller import Controller
 from anylane.control.learners import make_controller
-from anylane.control.learners.base import Learner
+from anylane.control.learners.base import Learner, Weights, weights_of
 from anylane.learning.dqn import Dqn
 from anylane.learning.overestimation import Overestimation
 from anylane.learning.replay import Replay
@@ -62,8 +62,9 @@ class QLearning(Learner):
         self._replay.add_last(envs, observations[:, self._kept])
         self._excess.end(envs, self._dqn.values(observations).max(axis=1) / self.task.reward_scale)
 
-    def _fill(self, controller: Controller) -> None:
-        _layers(controller).load_state_dict(self._dqn.network.state_dict())
+    def _weights(self) -> Weights:
+        hidden, output = self._dqn.network.children()
+        return weights_of(hidden=hidden, output=output)
 
 
 def _layers(controller: Controller) -> nn.Module:

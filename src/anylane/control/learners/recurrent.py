@@ -8,7 +8,7 @@ from sb3_contrib import RecurrentPPO
 from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from anylane.control.controller import Controller
+from anylane.control.learners.base import Weights, weights_of
 from anylane.control.learners.on_policy import Ppo
 
 
@@ -25,9 +25,7 @@ class RecurrentPpo(Ppo):
         self._states[:] = [[part.cpu().numpy() for part in each] for each in self.model._last_lstm_states]
         return figures
 
-    def _fill(self, controller: Controller) -> None:
+    def _weights(self) -> Weights:
         policy = self.model.policy
-        cell = {name.removesuffix("_l0"): weight for name, weight in policy.lstm_actor.state_dict().items()}
-        controller.get_submodule("cell").load_state_dict(cell)
-        controller.get_submodule("hidden").load_state_dict(policy.mlp_extractor.policy_net.state_dict())
-        controller.get_submodule("output").load_state_dict(policy.action_net.state_dict())
+        cell = {f"cell.{name.removesuffix('_l0')}": weight for name, weight in policy.lstm_actor.state_dict().items()}
+        return cell | weights_of(hidden=policy.mlp_extractor.policy_net, output=policy.action_net)

@@ -6,9 +6,8 @@ import torch
 from torch import nn
 
 from anylane.control.classical import Law
-from anylane.control.controller import Controller
 from anylane.control.learners import make_controller
-from anylane.control.learners.base import Learner
+from anylane.control.learners.base import Learner, Weights
 
 _FIRST_DEVIATION, _ELITE_SHARE, _KEPT_DEVIATION = 0.6, 0.25, 0.5
 
@@ -40,5 +39,5 @@ class GainSearch(Learner):
         self._mean.copy_(elite.mean(dim=0))
         return {}
 
-    def _fill(self, controller: Controller) -> None:
-        controller.load_state_dict({"gains": self._law.gains_at(self._mean[None])})
+    def _weights(self) -> Weights:
+        return {"gains": self._law.gains_at(self._mean[None])}

@@ -12,7 +12,7 @@ from anylane.common.compiled import Array
 from anylane.control.controller import Controller
 from anylane.control.controls import controls_for
 from anylane.control.history import make_history
-from anylane.control.sensor import Sensor
+from anylane.control.sensors.base import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.vec_env import BatchVecEnv
 from anylane.worlds.base import World
@@ -30,7 +30,7 @@ class Step(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """Totals of an episode in each environment."""
+    """Totals of an episode in each environment. Only the gain counts the step that fails, as a score does."""
 
     steps: Array
     reward: Array
@@ -94,9 +94,9 @@ class Task(BatchVecEnv):
             features = torch.from_numpy(self.observations[:, : self.history.feature_size]).float()
             outputs, *state = controller.steer(features, *state)
             step = self._step(outputs.clamp(-controller.limit, controller.limit).numpy(), is_running)
-            is_running = is_running & ~step.failed
-            totals += is_running * np.array([is_running, step.reward, step.gain])
-            is_running &= ~step.timed_out
+            survived = is_running & ~step.failed
+            totals += np.array([survived, survived * step.reward, is_running * step.gain])
+            is_running = survived & ~step.timed_out
         return Trial(*totals)
 
     def imprudence(self, observations: torch.Tensor, outputs: torch.Tensor) -> torch.Tensor:

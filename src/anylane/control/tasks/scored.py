@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.control.sensor import Sensor
+from anylane.control.sensors.base import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.tasks.base import Step, Task, Trial
 from anylane.worlds.base import World

@@ -3,22 +3,24 @@
 from torch import Tensor
 
 from anylane.common.compiled import Array
-from anylane.control.sensor import Sensor
+from anylane.control.sensors.base import Sensor
 from anylane.control.settings import ControlSettings
 from anylane.control.tasks.scored import ScoredTask
 from anylane.worlds.town import episode
-from anylane.worlds.town.columns import FIRST_POINT, OFFSET, SAFE_SPEED, SPEED
+from anylane.worlds.town.car import pursuing_steer
+from anylane.worlds.town.columns import LIMITS, OFFSET, PURSUED, SAFE_SPEED, SPEED
 from anylane.worlds.town.estimate import MEANS, SCALES
 from anylane.worlds.town.world import TownWorld
 
-_TRUTH = slice(SPEED, FIRST_POINT)
+_TRUTH = slice(SPEED, PURSUED + 2)
 _SPARE_SPEED, _LEEWAY = 0.8, 0.35  # m/s
+_STEERING_LEEWAY = 0.1  # of full steering
 _LEAST_PEDAL = -1.3  # past the limit, so that full braking is worth reaching
 
 
 class TownTask(ScoredTask):
     world: TownWorld
-    truth_size = FIRST_POINT - SPEED
+    truth_size = _TRUTH.stop - _TRUTH.start
 
     def __init__(self, settings: ControlSettings, world: TownWorld, sensor: Sensor, seed: int) -> None:
         super().__init__(settings, world, sensor, seed)
@@ -26,11 +28,16 @@ class TownTask(ScoredTask):
             self.reward_scale /= world.settings.desired_speed
 
     def imprudence(self, observations: Tensor, outputs: Tensor) -> Tensor:
-        """By how much the pedal is above that of a driver who keeps the rules of the road with a margin, squared."""
-        first = self.history.feature_size - _TRUTH.start
-        speed, safe = (observations[:, first + at] * SCALES[at] + MEANS[at] for at in (SPEED, SAFE_SPEED))
+        """Squared: the pedal above that of a driver who keeps the rules with a margin, and steering unlike its.
+
+        The reward alone teaches to cut corners and to swerve from vehicles, which ends off the lane.
+        """
+        first, wanted = self.history.feature_size - _TRUTH.start, (SPEED, SAFE_SPEED, PURSUED, PURSUED + 1)
+        speed, safe, forward, right = (observations[:, first + at] * SCALES[at] + MEANS[at] for at in wanted)
         spare = _SPARE_SPEED * (self.world.settings.desired_speed - safe).clamp(max=1)
-        return (outputs[:, 0] - (safe - spare - speed + _LEEWAY).clamp(min=_LEAST_PEDAL)).relu().square()
+        haste = outputs[:, 0] - (safe - spare - speed + _LEEWAY).clamp(min=_LEAST_PEDAL)
+        stray = (outputs[:, 1] - (pursuing_steer(forward, right) / LIMITS[1]).clamp(-1, 1)).abs() - _STEERING_LEEWAY
+        return haste.relu().square() + stray.relu().square()
 
     def _paid(self, earned: Array) -> Array:
         settings, offsets = self.settings, abs(self.world.labels[:, OFFSET])

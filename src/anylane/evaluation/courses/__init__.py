@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from anylane.bridges import Server, match_simulator
-from anylane.bridges.duckietown import MapName
 from anylane.common.errors import UserError, within
+from anylane.common.files import NameOrPath
 from anylane.driver.file import DriverFile
 from anylane.evaluation.courses.base import HELD_OUT_TOWNS, Course, held_out_keys
 from anylane.evaluation.courses.racing import RaceCourse
@@ -26,7 +26,7 @@ def make_course(
     *,
     world: str | None = None,
     on: str = "own",
-    map: MapName | Sequence[MapName] | None = None,
+    map: NameOrPath | Sequence[NameOrPath] | None = None,
     town_seed: int | None = None,
     randomization: Layers = "none",
     observation: str = "randomized",

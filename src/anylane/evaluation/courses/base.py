@@ -6,18 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-import numpy as np
-
 from anylane.bridges import Server
-from anylane.bridges.duckietown import MapName
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, match_name
+from anylane.common.files import NameOrPath
 from anylane.driver.file import DriverFile
 from anylane.evaluation.metrics import Metric, Metrics
 from anylane.evaluation.rollout import Trajectory
 from anylane.randomization.parameters import Parameter
 from anylane.randomization.settings import Layers, Randomization
-from anylane.randomization.streams import derive_seed, episode_keys
+from anylane.randomization.streams import batch_keys, derive_seed
 from anylane.worlds import find_world
 from anylane.worlds.base import World
 from anylane.worlds.duckie.views import RENDERINGS
@@ -32,7 +30,7 @@ _OFFICIAL_PROCESSES = 4
 class Course(ABC):
     world: str
     is_official: bool
-    maps: tuple[MapName, ...]
+    maps: tuple[NameOrPath, ...]
     """Without any, the world makes its own roads."""
     town_seed: int | None
     ranges: Randomization
@@ -44,8 +42,6 @@ class Course(ABC):
     chief_metrics: ClassVar[tuple[str, ...]]
     conditions: ClassVar[Mapping[str, Layers]]
     """That every run is scored under, whatever it trained under."""
-    bridge: ClassVar[Any]
-    """The module of its outside simulator."""
 
     @property
     def episode_steps(self) -> int:
@@ -104,4 +100,4 @@ def ranges_in(world: str, randomization: Layers) -> Randomization:
 
 
 def held_out_keys(seed: int, episodes: int) -> Array:
-    return episode_keys(np.full(episodes, derive_seed(seed, "evaluation")), np.arange(episodes))
+    return batch_keys(derive_seed(seed, "evaluation"), episodes)

@@ -23,14 +23,13 @@ from anylane.worlds.racing.world import SIZE, RacingWorld
 class RaceCourse(Course):
     metrics = RACE_METRICS
     chief_metrics = ("score", "tiles_pct")
-    bridge: ClassVar = car_racing
     conditions: ClassVar = {"nominal": "none", "random_colours": GYMNASIUM, "randomized": "all"}
 
     def checked(self, file: DriverFile | None, randomization: Layers) -> Self:
         if self.maps or self.town_seed is not None:
             raise UserError("the racing world makes its own tracks; maps and towns are in the duckie world")
         observation, ranges = self._seen(file), ranges_in(self.world, randomization)
-        ranges = car_racing.check_official_race(ranges) if self.is_official else ranges
+        ranges = car_racing.check_official(ranges) if self.is_official else ranges
         return replace(self, ranges=ranges, observation=observation)
 
     def usual_size(self, is_for_file: bool) -> tuple[int, int]:

@@ -26,7 +26,6 @@ from anylane.worlds.town.world import TownWorld
 class TownCourse(Course):
     metrics = TOWN_METRICS
     chief_metrics = ("mean_return", "return_deviation", "unharmed_pct")
-    bridge: ClassVar = carla
     conditions: ClassVar = {"nominal": "none", "thesis_ranges": THESIS, "randomized": "all"}
 
     def highest(self, parameter: Parameter) -> float:

@@ -26,7 +26,6 @@ _CAMERA_SIZE, _OFFICIAL_CAMERA_SIZE = (120, 160), (240, 320)  # the official sim
 class LaneCourse(Course):
     metrics = LANE_METRICS
     chief_metrics = ("completion_pct", "progress_speed_m_s", "offset_cm")
-    bridge: ClassVar = duckietown
     conditions: ClassVar = {"nominal": "none", "half_speed": {"speed_scale": 0.5}, "randomized": "all"}
 
     def checked(self, file: DriverFile | None, randomization: Layers) -> Self:

@@ -3,11 +3,12 @@
 from anylane.perception.encoders.autoencoder import Autoencoder
 from anylane.perception.encoders.base import Encoder, Measures
 from anylane.perception.encoders.lane import LabelEncoder, LaneEncoder
-from anylane.perception.encoders.pixels import Pixels, RacePixels, TownPixels
+from anylane.perception.encoders.pixels import CameraPixels, Pixels, RacePixels, TownPixels
 from anylane.perception.encoders.town import TownEncoder
 from anylane.perception.encoders.track import TrackEncoder
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
+from anylane.worlds import Family
 
 __all__ = [
     "Autoencoder",
@@ -21,13 +22,13 @@ __all__ = [
     "make_encoder",
 ]
 
+_BY_LOSS: dict[Family, dict[str, type[Encoder]]] = {
+    "wheeled": {"absolute": LaneEncoder, "squared": LaneEncoder, "variational": Autoencoder, "none": CameraPixels},
+    "racing": {"absolute": TrackEncoder, "none": RacePixels},
+    "town": {"absolute": TownEncoder, "none": TownPixels},
+}
+
 
 def make_encoder(settings: PerceptionSettings) -> Encoder:
     method = METHODS[settings.method]
-    if method.family == "racing":
-        return (TrackEncoder if method.is_supervised else RacePixels)(settings)
-    if method.family == "town":
-        return (TownEncoder if method.is_supervised else TownPixels)(settings)
-    if method.gives_labels:
-        return (LaneEncoder if method.is_supervised else LabelEncoder)(settings)
-    return (Autoencoder if method.target else Encoder)(settings)
+    return (LabelEncoder if method.input == "state" else _BY_LOSS[method.family][method.loss])(settings)

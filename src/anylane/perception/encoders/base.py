@@ -1,13 +1,11 @@
 """What every encoder does."""
 
-import math
 from collections.abc import Iterable
 
 import torch
 from torch import Tensor, nn
 
 from anylane.perception.examples import Examples
-from anylane.perception.layers import ConvNet, Stacked, scale_pixels
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
 
@@ -15,8 +13,8 @@ Measures = dict[str, Tensor]
 
 
 class Encoder(nn.Module):
-    """By itself it has no weights, and hands on the pixels."""
-
+    size: int
+    """Of the representation."""
     takes_state = False
     """Whether `with_state` completes its representation."""
 
@@ -24,21 +22,17 @@ class Encoder(nn.Module):
         super().__init__()
         self.settings, self.method = settings, METHODS[settings.method]
         self.frame_size, self.top = settings.frame_size, settings.top
-        self.size = 3 * math.prod(settings.crop_size)
-        """Of the representation."""
 
     def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
         """From frames without their `top` rows to representations. A `temperature` samples latents."""
-        return scale_pixels(crops, self.settings).flatten(1)
+        raise NotImplementedError
 
     def with_state(self, representations: Tensor, state: Tensor) -> Tensor:
         raise NotImplementedError("only the town world has a state beside its frames")
 
     def reader(self, frames: int) -> tuple[nn.Module, int]:
         """For a controller that learns from a stack of these pixels: a network, and the size of its output."""
-        own = self.settings
-        # Batch statistics would differ between acting and learning.
-        return Stacked(ConvNet(own, own.latent, 3 * frames, may_norm=False), (frames, *own.crop_size, 3)), own.latent
+        raise NotImplementedError("it gives no pixels")
 
     def calibrate(self, examples: Iterable[Examples]) -> None:
         """Measure the training set, before the first step."""

@@ -1,4 +1,4 @@
-"""Frames as DQN keeps them: a byte for each pixel of each plane."""
+"""Encoders without weights, which hand on the pixels."""
 
 import math
 
@@ -9,6 +9,7 @@ from torch.nn.functional import pad
 from anylane.learning.augmentation import random_convolution
 from anylane.perception.encoders.base import Encoder
 from anylane.perception.encoders.track import contrast
+from anylane.perception.layers import ConvNet, Stacked, scale_pixels
 from anylane.perception.readers import LEVELS, MIDDLE, NatureNet, PatchNet
 from anylane.perception.settings import PerceptionSettings
 from anylane.worlds.racing.estimate import GAUGES_LEFT, STRIP_TOP
@@ -18,16 +19,32 @@ _FAINT_STEP = 1.5  # levels at which an edge has half its strength
 _STATE_RANGES, _GAUGES = ((-4, 4), (-1, 1), (4, 10), (0, 1)), (0, 1, 2, 2, 2, 2, 2, 3)  # the speed matters most
 
 
-class Pixels(Encoder):
+class CameraPixels(Encoder):
     def __init__(self, settings: PerceptionSettings) -> None:
         super().__init__(settings)
-        side, self._is_grey = self.frame_size[0], settings.method.endswith("grey")
+        self.size = 3 * math.prod(settings.crop_size)
+
+    def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
+        return scale_pixels(crops, self.settings).flatten(1)
+
+    def reader(self, frames: int) -> tuple[nn.Module, int]:
+        own = self.settings
+        # Batch statistics would differ between acting and learning.
+        return Stacked(ConvNet(own, own.latent, 3 * frames, may_norm=False), (frames, *own.crop_size, 3)), own.latent
+
+
+class Pixels(Encoder):
+    """As DQN keeps them: a byte for each pixel of each plane."""
+
+    def __init__(self, settings: PerceptionSettings) -> None:
+        super().__init__(settings)
+        side = self.frame_size[0]
         self._shape, self._rows = (side, side, settings.planes), side
         self.size = math.prod(self._shape)
 
     def forward(self, crops: Tensor, temperature: float = 0) -> Tensor:
         levels = crops.float()
-        if self._is_grey:  # as one matrix, or ONNX Runtime multiplies pixel by pixel
+        if self.method.is_grey:  # as one matrix, or ONNX Runtime multiplies pixel by pixel
             levels = (levels.flatten(0, 2) @ levels.new_tensor(_LUMA)[:, None]).unflatten(0, crops.shape[:3])
         return (self._tuned(levels) if self.settings.style == "tuned" else levels).round().flatten(1)
 

@@ -18,7 +18,7 @@ _TOWN = BuiltIn(
             "actions": 2,
             "repeat": 2,
             "stack": 2,
-            "centring": 0.2,
+            "centring": 0.5,
             "caution": 4.0,
             "failure": 600,
             "steps": 4_200_000,

@@ -8,15 +8,14 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, how_to_install, match_name, within
-from anylane.common.files import looks_like_path, read_yaml
+from anylane.common.files import looks_like_path
 from anylane.common.models import Model
 from anylane.onboard.folders import user_path
 from anylane.worlds.duckie.map_layers import load_layers
 from anylane.worlds.duckie.maps import EAST, GROUND_KINDS, MAX_SIDE, MAX_THINGS, ROAD_EDGES, Start, Thing, Tile, Town
 from anylane.worlds.duckie.things import KINDS
-
-INSTALL_OFFICIAL = how_to_install("official")
 
 _LAYER_FILES = ("main.yaml", "frames.yaml", "tiles.yaml", "tile_maps.yaml")
 _SLOTS = ((0.09, 0.035), (0.035, 0.09), (-0.035, 0.09), (-0.09, 0.035))  # then their negatives
@@ -83,7 +82,8 @@ def find_map(name_or_path: str | os.PathLike[str]) -> Path:
     if looks_like_path(path) or path.is_file() or (path / "tiles.yaml").is_file():
         return path
     if not (installed := installed_maps()):
-        raise UserError(f"{str(path)!r} is not a file, and Duckietown's maps are not installed; {INSTALL_OFFICIAL}")
+        cure = how_to_install("official")
+        raise UserError(f"{str(path)!r} is not a file, and Duckietown's maps are not installed; {cure}")
     return installed[match_name(name_or_path, installed, "map")]
 
 

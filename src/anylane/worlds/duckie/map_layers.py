@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.files import read_yaml
 from anylane.common.models import Model
 from anylane.worlds.duckie.maps import GROUND_KINDS, MAX_SIDE, MAX_THINGS, NORTH, SOUTH, WEST, Thing, Tile, Town
 from anylane.worlds.duckie.things import KINDS

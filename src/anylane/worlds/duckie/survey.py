@@ -6,7 +6,7 @@ import numpy as np
 
 from anylane.common.compiled import Array
 from anylane.randomization.settings import Layers
-from anylane.randomization.streams import episode_keys
+from anylane.randomization.streams import batch_keys
 from anylane.worlds.duckie.lanes import AHEAD, SIDE_RIGHT
 from anylane.worlds.duckie.maps import Town
 from anylane.worlds.duckie.world import DuckieWorld, generated_towns
@@ -33,7 +33,7 @@ class Survey:
         """Set the world to the `number`th batch of scenes, and return its labels."""
         world, batch = self.world, self.world.num_envs
         rng = np.random.default_rng([self._seed, number])
-        world.reset(world.all, episode_keys(np.full(batch, self._seed), number * batch + world.all))
+        world.reset(world.all, batch_keys(self._seed, batch, number))
         usual, lost = rng.normal(0, _USUAL_DEVIATION, (batch, 2)), rng.uniform(_LOST_LOW, _LOST_HIGH, (batch, 2))
         poses = np.where(rng.random((batch, 1)) < _LOST_SHARE, lost, usual)
         world.sampler.records["start_offset"], world.sampler.records["start_angle"] = poses.T

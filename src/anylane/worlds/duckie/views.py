@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.common.threads import FRAMES_WORTH_A_THREAD, share
+from anylane.common.threads import share_frames
 from anylane.worlds.duckie.atlas import Atlas, pack_things
 from anylane.worlds.duckie.maps import Thing
-from anylane.worlds.duckie.parameters import APPEARANCE, CAMERA, ROOM
+from anylane.worlds.duckie.parameters import APPEARANCE, CAMERA
 from anylane.worlds.duckie.render.columns import render_on_gpu
 from anylane.worlds.duckie.render.rows import ROW, render_batch
 from anylane.worlds.duckie.render.solids import SOLID
@@ -34,7 +34,6 @@ _SEGMENTED = (
 _ALTITUDE = 30.0  # m; from so far up, the camera is as good as orthographic
 _FROM_ABOVE = (
     {parameter.name: 0.0 for parameter in CAMERA}
-    | {parameter.name: parameter.nominal for parameter in ROOM}
     | _CANONICAL
     | {"camera_height": _ALTITUDE, "camera_pitch": math.pi / 2}
 )
@@ -65,23 +64,21 @@ class Renderer:
         if rendering == "top_down":
             towns, things = self._look_down(drawn, robots, size)
         scene, flat = (drawn, robots, keys, frames, towns, cells, things), rendering == "segmented"
+        cropped = size[0] - top, size[1]
         if gpu:
-            out = render_on_gpu(gpu, envs, scene, flat, self._most_solids, size, top)
-        else:
-            out = np.empty((len(envs), (size[0] - top) * size[1] * 3), np.uint8)
+            return render_on_gpu(gpu, envs, scene, flat, self._most_solids, size, top).reshape(len(envs), *cropped, 3)
 
-            def draw_part(thread: int, part: slice) -> None:
-                if thread not in self._scratch:
-                    self._scratch[thread] = np.zeros(1, ROW), np.zeros(self._most_solids, SOLID)
-                render_batch(envs[part], *scene, flat, *self._scratch[thread], top, size[1], out[part])
+        def draw(thread: int, some: Array, out: Array) -> None:
+            if thread not in self._scratch:
+                self._scratch[thread] = np.zeros(1, ROW), np.zeros(self._most_solids, SOLID)
+            render_batch(some, *scene, flat, *self._scratch[thread], top, size[1], out)
 
-            share(draw_part, len(envs), threads, FRAMES_WORTH_A_THREAD)
-        return out.reshape(len(envs), size[0] - top, size[1], 3)
+        return share_frames(draw, envs, cropped, threads)
 
     def _look_down(self, drawn: Array, robots: Array, size: tuple[int, int]) -> tuple[Array, Array]:
         """Hang each camera over its town, north up. Returns a copy of that town for each robot, which stands in it."""
         towns, things = self._atlas.towns[robots["town"]], []
-        for robot, town in zip(robots, self._atlas.towns[robots["town"]], strict=True):
+        for robot, town in zip(robots, towns, strict=True):
             itself = Thing("duckiebot", robot["x"], robot["z"], robot["heading"], KINDS["duckiebot"].height)
             things += [self._atlas.things[town["first_thing"] :][: town["things"]], pack_things([itself])]
         towns["things"] += 1

@@ -75,13 +75,7 @@ class DuckieWorld(WheeledWorld):
     def observe(self, envs: Array) -> Array:
         if self._observation == "state":
             return super().observe(envs)
-        return self._draw(envs, self._observation, self.size, 0)
-
-    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
-        """`top` leaves out that many rows, at no cost."""
-        size = self.size if size is None else checked_size(size)
-        check_range("top", top, 0, size[0] - 1)
-        return self._draw(np.atleast_1d(self.all[envs]), match_name(rendering, RENDERINGS, "rendering"), size, top)
+        return self._draw(envs, self._observation, self.size)
 
     def truth(self) -> dict[str, Array]:
         robots = self.robots.copy()
@@ -105,7 +99,10 @@ class DuckieWorld(WheeledWorld):
         self._run(motion.step_batch, envs, duties, *counters, *state, *self.atlas.arrays)
         self.sampler.draw_step("visual", envs, self.keys, self._frames)
 
-    def _draw(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
+    def _draw(self, envs: Array, rendering: str, size: tuple[int, int]) -> Array:
+        return self._draw_below(envs, rendering, size, 0)
+
+    def _draw_below(self, envs: Array, rendering: str, size: tuple[int, int], top: int) -> Array:
         self.require_reset()
         scene = (self.sampler.records, self.robots, self.keys, self._frames)
         return self._renderer.draw(rendering, envs, *scene, size, top, self.gpu, self.threads)

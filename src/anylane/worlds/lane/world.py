@@ -3,7 +3,6 @@
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.common.errors import match_name
 from anylane.randomization.settings import Layers
 from anylane.worlds import EPISODE_STEPS
 from anylane.worlds.base import checked_size
@@ -31,12 +30,6 @@ class LaneWorld(WheeledWorld):
         super().__init__(num_envs, randomization, episode_steps, action, motion.ROBOT)
         self.size, self.tracks = checked_size(size), np.zeros((num_envs, SEGMENTS, 2))
 
-    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None) -> Array:
-        match_name(rendering, self.renderings, "rendering")
-        self.require_reset()
-        size = self.size if size is None else checked_size(size)
-        return np.stack([draw_lane(self.robots[env], self.tracks[env], size) for env in np.atleast_1d(envs)])
-
     def arrays(self) -> dict[str, Array]:
         return super().arrays() | {"tracks": self.tracks}
 
@@ -45,6 +38,9 @@ class LaneWorld(WheeledWorld):
 
     def _move(self, envs: Array, duties: Array) -> None:
         self._run(motion.step_batch, envs, duties, self.steps, *self._state())
+
+    def _draw(self, envs: Array, rendering: str, size: tuple[int, int]) -> Array:
+        return np.stack([draw_lane(self.robots[env], self.tracks[env], size) for env in envs])
 
     def _state(self) -> tuple[Array, ...]:
         robots = (self.keys, self.sampler.records, self.robots, self._logs, self.tracks, self.labels, self.seen)

@@ -9,7 +9,7 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError, match_name
 from anylane.randomization.settings import Layers
 from anylane.worlds import RACE_STEPS
-from anylane.worlds.base import World, check_actions, check_choices, checked_size
+from anylane.worlds.base import World, check_actions, check_choices, checked_size, named_labels
 from anylane.worlds.racing import car, columns, race, track
 from anylane.worlds.racing.parameters import PARAMETERS, VISUAL
 from anylane.worlds.racing.picture import draw_circuit
@@ -79,12 +79,6 @@ class RacingWorld(World):
             return self.labels.take(envs, axis=0)
         return self._draw(envs, self._observation, self.size)
 
-    def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
-        """`top` leaves out that many rows."""
-        size = self.size if size is None else checked_size(size)
-        rendering = match_name(rendering, self.renderings, "rendering")
-        return self._draw(np.atleast_1d(self.all[envs]), rendering, size)[:, top:]
-
     def terminated(self) -> Array:
         return self.cars["ending"] != race.RUNNING
 
@@ -95,10 +89,9 @@ class RacingWorld(World):
         return self.cars["touched"] / self.cars["tiles"]
 
     def truth(self) -> dict[str, Array]:
-        labels, cars = self.labels.copy(), self.cars
+        cars = self.cars
         return {
-            **{name: labels[:, column] for column, name in enumerate(columns.NAMES[: columns.FIRST_POINT])},
-            "lookahead": labels[:, columns.FIRST_POINT :].reshape(self.num_envs, -1, 2),
+            **named_labels(self.labels, columns.NAMES[: columns.FIRST_POINT]),
             **{name: cars[name].copy() for name in ("x", "y", "heading", "tiles", "touched")},
             "is_on_road": cars["on_road"] != 0,
             "lap_finished": self.succeeded(),

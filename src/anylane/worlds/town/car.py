@@ -1,6 +1,7 @@
 """The ego car: a bicycle with the size, steering and acceleration of CARLA's Lincoln MKZ."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,11 @@ BODY = [
     *((name, np.float64) for name in ("wheel_angle", "steer")),
     ("controls", np.float64, (_KEPT_ACTIONS, 3)),
 ]
+
+
+def pursuing_steer(forward: Any, right: Any) -> Any:
+    """Pure pursuit of a point, from the rear axle. For arrays and for tensors."""
+    return -5.2 * right / ((forward + 1.4) ** 2 + right**2)
 
 
 @inlined

@@ -11,4 +11,5 @@ LEFT_OFFSET, LEFT_ANGLE, SPEED, VEHICLE_AHEAD, OFFSET, ANGLE, TURN_RATE, WHEEL_A
     10
 )
 STATE, LABELS = len(STATE_NAMES), FIRST_POINT + 2 * len(STATIONS)
+PURSUED = FIRST_POINT + 4  # the station that a scripted driver steers for
 NAMES = (*STATE_NAMES, "offset", "angle", "turn_rate", "wheel_angle", "safe_speed")

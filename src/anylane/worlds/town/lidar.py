@@ -6,8 +6,8 @@ import numpy as np
 
 from anylane.common.compiled import Array, Record, device, inlined, kernel
 from anylane.worlds.town.actors import WALKER_HEIGHT, seen_from
-from anylane.worlds.town.birdeye import Scene, in_frame, make_view, outline_route
 from anylane.worlds.town.car import HEIGHT
+from anylane.worlds.town.render.scene import Scene, in_frame, make_view, outline_route
 from anylane.worlds.town.roads.network import CLEARANCE
 
 MOUNT, CHANNELS, RANGE = 2.1, 32, 50.0

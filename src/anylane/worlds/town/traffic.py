@@ -69,7 +69,7 @@ def plan(
             if not vehicle.ticket and _may_enter(net, vehicle, place, is_next, lists):
                 vehicle.ticket = (step * len(vehicles) + index) % (2**31 - 1) + 1
                 _list_ticket(net, vehicle, index, lists)
-            free = min(free, _free_in_junction(net, vehicles, index, place, lists))
+            free = min(free, _free_in_junction(net, vehicles, boxes, index, place, lists))
             if place < 0:
                 bend = min(bend, math.sqrt(net.points[passage.first_point].top_speed ** 2 - 2 * BRAKING * place))
         for other in range(len(walkers)):
@@ -166,7 +166,7 @@ def _free_in_lane(vehicles: Array, index: int, lists: Array) -> tuple[float, boo
 
 
 @inlined
-def _free_in_junction(net: Network, vehicles: Array, index: int, place: float, lists: Array) -> float:
+def _free_in_junction(net: Network, vehicles: Array, boxes: Array, index: int, place: float, lists: Array) -> float:
     vehicle = vehicles[index]
     passage = net.lanes[vehicle.passage]
     furthest, link = math.inf if vehicle.ticket else -_STOP_LINE, lists[passage.first_next, 0]
@@ -180,7 +180,10 @@ def _free_in_junction(net: Network, vehicles: Array, index: int, place: float, l
             limit = _limit(net, passage, theirs, other_place)
             if limit < furthest:
                 other_overrun = other_place - _limit(net, theirs, passage, place)
-                furthest = limit if _yields(vehicle, place - limit, other, other_overrun) else furthest
+                yields = _yields(vehicle, place - limit, other, other_overrun)
+                if min(place - limit, other_overrun) > 0:
+                    yields = _is_behind(boxes[index], boxes[link - 1], yields)
+                furthest = limit if yields else furthest
         link = other.rival
     return furthest - place
 
@@ -199,6 +202,14 @@ def _yields(vehicle: Record, overrun: float, other: Record, other_overrun: float
     if max(overrun, other_overrun) > 0:
         return other_overrun > overrun
     return vehicle.ticket == 0 or other.ticket < vehicle.ticket
+
+
+@inlined
+def _is_behind(box: Record, other: Record, otherwise: bool) -> bool:
+    """For two that are past each other's limits, after the ego has cut in. On a ring, limits cannot tell who leads."""
+    ahead, back = seen_from(box, other.x, other.y)[0], seen_from(other, box.x, box.y)[0]
+    is_in_line = ahead * back < 0 and math.hypot(other.x - box.x, other.y - box.y) < _NEAR
+    return ahead > 0 if is_in_line else otherwise
 
 
 @inlined

@@ -8,15 +8,20 @@ from gymnasium import spaces
 
 from anylane.common.capacity import check_fits
 from anylane.common.compiled import Array
-from anylane.common.errors import UserError, match_name, within
+from anylane.common.errors import UserError, within
+from anylane.common.files import NameOrPath
 from anylane.randomization.settings import Layers
 from anylane.worlds import TOWN_STEPS
-from anylane.worlds.base import World, check_actions, check_choices, checked_size
-from anylane.worlds.town import birdeye, columns, episode, lidar, route
+from anylane.worlds.base import World, check_actions, check_choices, checked_size, named_labels
+from anylane.worlds.town import columns, episode, lidar, route
 from anylane.worlds.town.actors import BOX, VEHICLE, WALKER
+from anylane.worlds.town.car import pursuing_steer
 from anylane.worlds.town.parameters import DENSITY, MOST_DENSITY, PARAMETERS
 from anylane.worlds.town.picture import draw_town
-from anylane.worlds.town.roads.sources import Town, TownName, load_town
+from anylane.worlds.town.render.frames import draw_birdeye
+from anylane.worlds.town.render.scene import Scene
+from anylane.worlds.town.roads.network import on_lane
+from anylane.worlds.town.roads.sources import Town, load_town
 from anylane.worlds.town.settings import TownSettings
 
 _CHOICES, _ENDING_NAMES = np.array(columns.CHOICES), np.array(episode.ENDINGS, object)
@@ -34,7 +39,7 @@ class TownWorld(World):
         num_envs: int = 1,
         *,
         randomization: Layers = "none",
-        town: TownName | Town | None = None,
+        town: NameOrPath | Town | None = None,
         town_seed: int = 0,
         size: tuple[int, int] | None = None,
         episode_steps: int = TOWN_STEPS,
@@ -86,10 +91,7 @@ class TownWorld(World):
 
     def render(self, envs: Array, rendering: str, size: tuple[int, int] | None = None, top: int = 0) -> Array:
         """`randomized` is the bird's-eye view too, since nothing in it varies."""
-        rendering = match_name(
-            self.renderings[0] if rendering == "randomized" else rendering, self.renderings, "rendering"
-        )
-        return self._draw(np.atleast_1d(self.all[envs]), rendering, checked_size(size or self.size))[:, top:]
+        return super().render(envs, self.renderings[0] if rendering == "randomized" else rendering, size, top)
 
     def terminated(self) -> Array:
         return self.cars["ending"] != episode.RUNNING
@@ -101,10 +103,9 @@ class TownWorld(World):
         return np.where(self.cars["ending"] == episode.ARRIVED, 1, super().completion())
 
     def truth(self) -> dict[str, Array]:
-        labels, cars = self.labels.copy(), self.cars
+        cars = self.cars
         return {
-            **{name: labels[:, column] for column, name in enumerate(columns.NAMES)},
-            "lookahead": labels[:, columns.FIRST_POINT :].reshape(self.num_envs, -1, 2),
+            **named_labels(self.labels, columns.NAMES),
             **{name: cars[name].copy() for name in ("x", "y", "heading")},
             "vehicles": cars["vehicles"] - 1,
             "ending": _ENDING_NAMES[cars["ending"]],
@@ -113,8 +114,7 @@ class TownWorld(World):
     def fair_actions(self, speed: float | None = None) -> Array:
         """Pure pursuit, under the rules of the road. With a `speed`, it keeps that and ignores them."""
         labels = self.labels
-        forward, right = labels[:, columns.FIRST_POINT + 4 :][:, :2].T
-        steer = -5.2 * right / ((forward + 1.4) ** 2 + right**2)
+        steer = pursuing_steer(labels[:, columns.PURSUED], labels[:, columns.PURSUED + 1])
         excess = labels[:, columns.SPEED] - (labels[:, columns.SAFE_SPEED] if speed is None else speed)
         push = 0.1 * labels[:, columns.SPEED] - np.where(excess > 0, 10, 4) * excess
         actions = np.column_stack([np.where(push > 0, 3 * (abs(push) / 7.6) ** (1 / 2.4), 0.8 * push), steer])
@@ -127,10 +127,10 @@ class TownWorld(World):
         own = ("cars", "vehicles", "walkers", "boxes", "routes", "labels", "_lists")
         return super().arrays() | {name.lstrip("_"): getattr(self, name) for name in own}
 
-    def scene(self) -> birdeye.Scene:
+    def scene(self) -> Scene:
         own = self.settings
         view = own.walkers, own.view_range, own.behind, own.show_route
-        return birdeye.Scene(self.town.ground, self.cars, self.boxes, self.routes, *view)
+        return Scene(self.town.ground, self.cars, self.boxes, self.routes, *view)
 
     def _images(self) -> list[str]:
         return ["birdeye", *["lidar"] * self.settings.lidar]
@@ -143,8 +143,8 @@ class TownWorld(World):
             raise UserError(f"the roundabout task is for Town03 and generated towns, not {self.town.name}")
         points, lanes = self.town.network.points, self.town.network.lanes
         nearest = np.hypot(points["x"] - places[0, 0], points["y"] - places[0, 1]).argmin()
-        lane = int(np.searchsorted(lanes["first_point"], nearest, "right") - 1)
-        return places[1:].copy(), lane, float((nearest - lanes["first_point"][lane]) / lanes["per_metre"][lane])
+        lane, along = on_lane(lanes, nearest)
+        return places[1:].copy(), int(lane), float(along)
 
     def _state(self) -> tuple[Any, ...]:
         own = self.cars, self.vehicles, self.walkers, self.boxes, self.routes, self.labels, self._lists
@@ -175,7 +175,7 @@ class TownWorld(World):
     def _draw(self, envs: Array, rendering: str, size: tuple[int, int]) -> Array:
         self.require_reset()
         if rendering == "birdeye":
-            return birdeye.draw(envs, self.scene(), size, self.gpu, self.threads)
+            return draw_birdeye(envs, self.scene(), size, self.gpu, self.threads)
         if rendering == "lidar":
             return np.stack([lidar.picture(self.scene(), env, self._scan(env), size) for env in envs])
         traffic = (self.boxes[env, 0, self.settings.walkers :][: self.cars["vehicles"][env]] for env in envs)

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from anylane.common.compiled import Array
 from anylane.common.errors import match_name
 from anylane.randomization.settings import Layers
-from anylane.worlds.base import World, check_actions
+from anylane.worlds.base import World, check_actions, named_labels
 from anylane.worlds.wheeled import columns, motors, rules
 from anylane.worlds.wheeled.drive import steering_to_duties
 
@@ -45,14 +45,9 @@ class WheeledWorld(World):
         return self.robots["ending"] != rules.RUNNING
 
     def truth(self) -> dict[str, Array]:
-        labels, robots = self.labels.copy(), self.robots
+        robots = self.robots
         return {
-            "offset": labels[:, columns.OFFSET],
-            "angle": labels[:, columns.ANGLE],
-            "curvature": labels[:, columns.CURVATURE],
-            "speed": labels[:, columns.SPEED],
-            "turn_rate": labels[:, columns.TURN_RATE],
-            "lookahead": labels[:, columns.FIRST_POINT :].reshape(self.num_envs, -1, 2),
+            **named_labels(self.labels, columns.NAMES[: columns.FIRST_POINT]),
             "wheel_speeds": np.array([robots["left_speed"], robots["right_speed"]]).T.copy(),
             "dt": robots["dt"].copy(),
             "ending": _ENDING_NAMES[robots["ending"]],

@@ -40,13 +40,12 @@ def render_on_gpu(
     """As `render_batch`, into a new tensor."""
     (height, width), scene = size, gpu.upload(Scene(*arrays, flat, *size, top))  # type: ignore[call-arg,arg-type]
     out = gpu.frames(len(envs), (height - top) * width * 3)
-    for part in gpu.parts(len(envs), 12 * height * width + most_solids * SOLID.itemsize):
-        count, chosen = len(envs[part]), gpu.upload(envs[part])
+    for count, chosen, pixels in gpu.parts(envs, out, 12 * height * width + most_solids * SOLID.itemsize):
         solids, in_view = gpu.zeros((count, most_solids), SOLID), gpu.zeros((count,), np.int64)
         planes = gpu.zeros((count, height - top, 3, width), np.float32)
         gpu.draw(_gather, count, chosen, scene, solids, in_view)
         gpu.draw(_shade, count * width, chosen, scene, solids, in_view, planes)
-        gpu.draw(_read_out, count * width, chosen, scene, planes, gpu.view(out[part]))
+        gpu.draw(_read_out, count * width, chosen, scene, planes, pixels)
     return out
 
 

@@ -19,8 +19,7 @@ def render_on_gpu(gpu: "Gpu", envs: Array, arrays: tuple[Array, ...], size: tupl
     """As `render_batch`, into a new tensor."""
     (height, width), (drawn, cars, tracks, keys, steps) = size, gpu.upload(arrays)
     out = gpu.frames(len(envs), height * width * 3)
-    for part in gpu.parts(len(envs), 4 * PLANES * (height + 1) * width):
-        count, chosen, pixels = len(envs[part]), gpu.upload(envs[part]), gpu.view(out[part])
+    for count, chosen, pixels in gpu.parts(envs, out, 4 * PLANES * (height + 1) * width):
         planes = gpu.zeros((count, PLANES, height + 1, width), np.float32)
         gpu.draw(_outline, count, chosen, cars, tracks, planes)
         gpu.draw(_fill, count * width, chosen, drawn, cars, keys, steps, planes, pixels)

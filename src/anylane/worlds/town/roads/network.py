@@ -5,7 +5,7 @@ road to another, through all that lies between. Passages that can touch each oth
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,12 @@ class Network(NamedTuple):
     """Where vehicles start."""
     starts: Array
     """The slots at which the ego does."""
+
+
+def on_lane(lanes: Array, points: Any) -> tuple[Any, Any]:
+    """The lanes of the points with these numbers, and how far along them they are."""
+    own = np.searchsorted(lanes["first_point"], points, "right") - 1
+    return own, (points - lanes["first_point"][own]) / lanes["per_metre"][own]
 
 
 @inlined

@@ -17,8 +17,9 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from anylane.common.compiled import Array, source_digest
-from anylane.common.errors import UserError, check_range, match_name, within
-from anylane.common.files import looks_like_path, read_limited, replacing, write_atomically
+from anylane.common.documents import read_limited
+from anylane.common.errors import NO_CARLA, UserError, check_range, match_name, within
+from anylane.common.files import NameOrPath, looks_like_path, replacing, write_atomically
 from anylane.common.workers import Worker
 from anylane.onboard.folders import user_path
 from anylane.worlds.town.roads.generator import generate
@@ -27,9 +28,6 @@ from anylane.worlds.town.roads.network import Network
 from anylane.worlds.town.roads.opendrive import read_layout
 from anylane.worlds.town.roads.packing import pack_network
 
-type TownName = str | os.PathLike[str]
-
-NO_CARLA = "needs CARLA's client library, which is for Python 3.12 at most; run `make carla` in a clone of anylane"
 CARLA_PYTHON = Path(sys.prefix, "carla", "bin", "python")
 """Of the environment that `make carla` sets up inside ours. It reads towns for a Python that has no such library."""
 FOLDER_VARIABLE = "ANYLANE_TOWNS"
@@ -64,7 +62,7 @@ class Town(NamedTuple):
         return int(0.6 * len(self.network.slots))
 
 
-def load_town(town: TownName | None, seed: int = 0) -> Town:
+def load_town(town: NameOrPath | None, seed: int = 0) -> Town:
     """Without a name or a file, the one that is generated from the seed."""
     if town is None:
         check_range("town_seed", seed, 0, 2**63)
@@ -98,8 +96,7 @@ def _packed(file: Path) -> tuple[Network, Ground]:
             _pack(file, packed)
         elif CARLA_PYTHON.exists():
             with closing(Worker("CARLA's client", str(CARLA_PYTHON))) as worker:
-                worker.send(_pack, file, packed)
-                worker.receive()
+                worker.call(_pack, file, packed)
         else:
             raise UserError(f"reading OpenDRIVE {NO_CARLA}")
     with np.load(packed) as stored:
@@ -117,18 +114,23 @@ def _pack(file: Path, packed: Path) -> None:
         np.savez(out, **pack_network(layout)._asdict(), **pack_ground(layout)._asdict())
 
 
-def is_name(town: TownName) -> bool:
+def is_name(town: NameOrPath) -> bool:
     """Rather than a file, or one that is in the cache."""
     return not (looks_like_path(Path(town)) or _CACHED.fullmatch(str(town)))
 
 
-def find_opendrive(town: TownName) -> tuple[str, bytes]:
+def cached_file(town: NameOrPath | None) -> Path | None:
+    """Where this machine keeps a town that was read from a file."""
+    return _cache() / f"{found[1]}.xodr" if (found := _CACHED.fullmatch(str(town))) else None
+
+
+def find_opendrive(town: NameOrPath) -> tuple[str, bytes]:
     """A name, and the content."""
     path = user_path(town)
-    if cached := _CACHED.fullmatch(str(town)):
-        if not (kept := _cache() / f"{cached[1]}.xodr").exists():
+    if kept := cached_file(town):
+        if not kept.exists():
             raise UserError("this town was read from a file that this machine has not seen; preview that file once")
-        return cached[0].rpartition("@")[0], kept.read_bytes()
+        return str(town).rpartition("@")[0], kept.read_bytes()
     if not is_name(town):
         return path.stem, read_limited(path, _MOST_BYTES)
     address, digest = KNOWN[name := match_name(town, KNOWN, "town")]

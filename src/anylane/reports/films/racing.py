@@ -1,4 +1,4 @@
-"""Pictures of a trained driver in the Racing world."""
+"""A driver in the Racing world."""
 
 from collections.abc import Mapping
 from types import SimpleNamespace
@@ -10,12 +10,8 @@ from PIL import Image, ImageDraw
 from anylane.common.compiled import Array
 from anylane.datasets.race_scenes import RaceStream
 from anylane.datasets.scenes import Shape
-from anylane.driver.file import DriverFile
-from anylane.evaluation.courses import held_out_keys
-from anylane.evaluation.policies import FilePolicy
-from anylane.evaluation.rollout import drive
 from anylane.perception.encoders import Encoder, TrackEncoder
-from anylane.randomization.settings import Randomization
+from anylane.reports.films.base import SAMPLES, Subject
 from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import ESTIMATE, OUTLINE
 from anylane.worlds.racing.estimate import ON_GROUND
@@ -24,31 +20,31 @@ from anylane.worlds.racing.render.canvas import beside_car, make_view
 from anylane.worlds.racing.world import RacingWorld
 
 _SIZE = (256, 320)  # the canvas's shape, on which the ground is not stretched
-_EPISODE_STEPS, _FILMED_STEPS = 250, 2
+_EPISODE_STEPS, _FILMED_STEPS, _MOST_EPISODES = 250, 2, 3
 
 
-def film_race(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:
+def film(subject: Subject) -> bytes:
     """The start of a nominal episode and of some in random colours: the view beside the whole circuit."""
-    frames = [frame for number in range(min(episodes, 3)) for frame in _film_episode(driver, encoder, number)]
+    numbers = range(min(subject.most_episodes, _MOST_EPISODES))
+    frames = [frame for number in numbers for frame in _film_episode(subject, number)]
     return encode_video(frames, RacingWorld.rate // _FILMED_STEPS)
 
 
-def sample_race_estimates(encoder: Encoder, ranges: Randomization, count: int = 12) -> Array:
-    """Scenes like those of training, each with the estimate drawn on it."""
-    stream = RaceStream(Shape(count, _SIZE), ranges, 0, "own")
+def samples(subject: Subject) -> Array:
+    stream = RaceStream(Shape(SAMPLES, _SIZE), subject.ranges, 0, "own")
     stream.batch(0, [])
-    return np.stack([_with_estimate(stream.world, env, encoder) for env in range(count)])
+    return np.stack([_with_estimate(stream.world, env, subject.encoder) for env in range(SAMPLES)])
 
 
-def _film_episode(driver: DriverFile, encoder: Encoder, number: int) -> list[Array]:
+def _film_episode(subject: Subject, number: int) -> list[Array]:
     world, shots = RacingWorld(randomization=GYMNASIUM if number else "none", episode_steps=_EPISODE_STEPS), []
 
     def watch(env: int, _: Array, outputs: Mapping[str, Array], truth: Mapping[str, Array]) -> None:
         if world.steps[env] % _FILMED_STEPS == 0:
             circuit = world.render(world.all, "top_down", _SIZE)[0]
-            shots.append(grid(np.stack([_with_estimate(world, env, encoder), circuit]), 2))
+            shots.append(grid(np.stack([_with_estimate(world, env, subject.encoder), circuit]), 2))
 
-    list(drive(world, FilePolicy(driver), held_out_keys(0, number + 1)[number:], watch))
+    subject.drive(world, number, watch)
     return shots
 
 

@@ -1,15 +1,15 @@
-"""Stand-ins for perception that need no rendering: true labels, as they are or with errors like a trained network's.
+"""For lane following: true labels, as they are or with errors like a trained network's.
 
 Errors that a wrong idea of the camera causes last an episode, and move all the estimates together. The rest drift.
 """
 
 import math
 from collections.abc import Mapping
-from typing import Any, Protocol
 
 import numpy as np
 
 from anylane.common.compiled import Array, kernel
+from anylane.control.sensors.base import StandIn
 from anylane.control.sight import Sight
 from anylane.randomization.streams import random_normal, random_uniform, stream
 from anylane.worlds.wheeled.columns import ANGLE, FIRST_POINT, LOOKAHEAD, OFFSET
@@ -26,15 +26,6 @@ SOURCES, SIZE = len(_LASTING), len(LABELS["lookahead"])
 _LEVEL, _BIAS, _DRIFT = stream("sensor level"), stream("sensor bias"), stream("sensor drift")
 
 
-class Sensor(Protocol):
-    sight: Sight
-    arrays: Mapping[str, Array]
-    """Its state."""
-
-    def __call__(self, world: Any, envs: Array) -> Array:
-        """What the controllers of `envs` are shown. It is called once for each step."""
-
-
 class IdealSensor:
     def __init__(self, labels: Labels) -> None:
         self.sight, self._columns, self._scales = Sight.of(labels), COLUMNS[LABELS[labels]], SCALES[LABELS[labels]]
@@ -44,17 +35,11 @@ class IdealSensor:
         return world.seen.take(envs, axis=0)[:, self._columns] / self._scales
 
 
-class SimulatedSensor:
-    sight = Sight.of("lookahead")
+class SimulatedSensor(StandIn):
+    sight, error_shape = Sight.of("lookahead"), (2, SOURCES)
 
-    def __init__(self, count: int, strength: float) -> None:
-        self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, 2, SOURCES))}
-        self._strength, self._lanes = strength, np.zeros((count, SIZE), np.float32)
-
-    def __call__(self, world: WheeledWorld, envs: Array) -> Array:
-        state = world.keys, world.steps, world.robots, world.seen
-        _sense(envs, *state, self._strength, self.arrays["errors"], self._lanes)
-        return self._lanes[envs]
+    def _sense(self, world: WheeledWorld, envs: Array) -> None:
+        _sense(envs, world.keys, world.steps, world.robots, world.seen, self._strength, self._errors, self._seen)
 
 
 @kernel

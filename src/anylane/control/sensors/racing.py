@@ -1,14 +1,13 @@
-"""A stand-in for the Racing world's perception that needs no rendering: true labels, with errors like a network's."""
+"""For the Racing world: true labels, with errors like a network's."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from anylane.common.compiled import Array, kernel
+from anylane.control.sensors.base import StandIn
 from anylane.control.sight import Sight
 from anylane.randomization.streams import random_uniform, stream
-from anylane.worlds.base import World
 from anylane.worlds.racing.car import WHEEL_RADIUS
 from anylane.worlds.racing.columns import FIRST_POINT, FRONT_SPIN, LABELS, LOOKAHEAD, REAR_SPIN, SLIP, SPEED
 from anylane.worlds.racing.estimate import COLUMNS, MEANS, ON_GROUND, SCALES
@@ -27,21 +26,11 @@ _OPENING = 4.0  # times as much more on the first frame, whose view is far away
 _LEVEL, _DRIFT = stream("sensor level"), stream("sensor drift")
 
 
-class RaceSensor:
-    """At the strength 0 it is ideal."""
+class RaceSensor(StandIn):
+    sight, error_shape = Sight(len(COLUMNS), family="racing"), (len(COLUMNS),)
 
-    sight = Sight(len(COLUMNS), family="racing")
-
-    def __init__(self, count: int, strength: float) -> None:
-        self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, len(COLUMNS)))}
-        self._strength, self._seen = strength, np.zeros((count, len(COLUMNS)), np.float32)
-
-    def __call__(self, world: World, envs: Array) -> Array:
-        assert isinstance(world, RacingWorld)
-        _sense(
-            envs, world.keys, world.steps, world.cars, world.labels, self._strength, self.arrays["errors"], self._seen
-        )
-        return self._seen[envs]
+    def _sense(self, world: RacingWorld, envs: Array) -> None:
+        _sense(envs, world.keys, world.steps, world.cars, world.labels, self._strength, self._errors, self._seen)
 
 
 @kernel

@@ -1,7 +1,9 @@
-"""Tables in the terminal."""
+"""What commands print."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -33,3 +35,13 @@ def print_table(table: Table, rows: Iterable[Iterable[str]]) -> None:
         table.add_row(*row)
     # Names stay text rather than markup, and piped rows stay on one line each.
     Console(markup=False, emoji=False, width=None if Console().is_terminal else 250).print(table)
+
+
+def print_next(run: Path, world: str, randomization: Path) -> None:
+    """The command that trains under those ranges: from the run's own settings, where a training can repeat them."""
+    from anylane.runs.folder import Run
+
+    recipe = Run(run).recipe if Run(run).config_file.is_file() else None
+    is_repeatable = recipe and recipe.world == world and not (recipe.combined or recipe.fitted_to)
+    source = str(Run(run).config_file) if is_repeatable else world
+    print("Next   ", shlex.join(["anylane", "train", source, "--randomization", str(randomization)]))

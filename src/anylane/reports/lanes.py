@@ -1,4 +1,4 @@
-"""Pictures of a trained driver at work."""
+"""Estimates of the lane, for drawing on any frames."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,21 +8,14 @@ import torch
 from anylane.common.compiled import Array, Record
 from anylane.control.labels import convert
 from anylane.datasets.scenes import Shape
-from anylane.driver.file import DriverFile
-from anylane.evaluation.courses import HELD_OUT_TOWNS, held_out_keys
-from anylane.evaluation.policies import FilePolicy
-from anylane.evaluation.rollout import drive
+from anylane.evaluation.courses import held_out_keys
 from anylane.perception.encoders import Encoder, LaneEncoder
-from anylane.randomization.settings import Layers
-from anylane.reports.media import encode_video, grid
 from anylane.reports.overlay import draw_estimate
-from anylane.worlds.duckie.survey import Survey
 from anylane.worlds.duckie.world import DuckieWorld
 from anylane.worlds.wheeled import estimate
 from anylane.worlds.wheeled.columns import LOOKAHEAD
 
 FILM_SIZE = (240, 320)
-_EPISODE_STEPS = 150
 _TYPICAL_CAMERA = {"focal_length": 338, "lens_distortion": 0.29}
 
 
@@ -58,44 +51,3 @@ def real_estimates(encoder: LaneEncoder, crops: Array, rows: int = 3, columns: i
     frames = Shape(len(chosen), FILM_SIZE).fit(np.pad(chosen, ((0, 0), (encoder.top, 0), (0, 0), (0, 0))))
     drawn = (draw_estimate(*each, camera) for each in zip(frames, _lanes(encoder, chosen), strict=True))
     return np.stack(list(drawn)).reshape(rows, columns, *FILM_SIZE, 3)
-
-
-def film_drive(driver: DriverFile, encoder: Encoder, episodes: int) -> bytes:
-    """The start of a nominal episode and of some with visual randomization: the camera beside a view from above."""
-    frames: list[Array] = []
-    for number in range(episodes):
-        frames += _film_episode(driver, encoder, "visual" if number else "none", number)
-    return encode_video(frames, DuckieWorld.rate)
-
-
-def _film_episode(driver: DriverFile, encoder: Encoder, randomization: Layers, number: int) -> list[Array]:
-    world = DuckieWorld(
-        randomization=randomization,
-        town_seed=HELD_OUT_TOWNS,
-        action="wheels",
-        size=FILM_SIZE,
-        episode_steps=_EPISODE_STEPS,
-    )
-    shots = []
-
-    def watch(env: int, frame: Array, outputs: Mapping[str, Array], truth: Mapping[str, Array]) -> None:
-        shots.append(
-            (frame, world.sampler.records[env].copy(), outputs["action"], world.render(world.all, "top_down")[0])
-        )
-
-    for _ in drive(world, FilePolicy(driver), held_out_keys(0, number + 1)[number:], watch):
-        pass
-    lanes = estimate_lanes(encoder, np.stack([shot[0] for shot in shots]))
-    return [
-        grid(np.stack([draw_estimate(frame, lane, camera, duties), above]), 2)
-        for (frame, camera, duties, above), lane in zip(shots, lanes, strict=True)
-    ]
-
-
-def sample_estimates(encoder: Encoder, randomization: Layers, count: int = 12) -> Array:
-    """Scenes like those of training, from other towns, each with the estimate drawn on it."""
-    survey = Survey(count, randomization, seed=0)
-    survey.scatter(0)
-    frames = survey.world.render(survey.world.all, "randomized", FILM_SIZE)
-    scenes = zip(frames, estimate_lanes(encoder, frames), survey.world.sampler.records, strict=True)
-    return np.stack([draw_estimate(*scene) for scene in scenes])

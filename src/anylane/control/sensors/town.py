@@ -1,14 +1,13 @@
-"""A stand-in for the Town world's perception that needs no rendering: the truth, with errors like the encoder's."""
+"""For the Town world: the truth, with errors like the encoder's."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
 from anylane.common.compiled import Array, Record, inlined, kernel
+from anylane.control.sensors.base import StandIn
 from anylane.control.sight import Sight
 from anylane.randomization.streams import random_uniform, stream
-from anylane.worlds.base import World
 from anylane.worlds.town.actors import seen_from
 from anylane.worlds.town.columns import FIRST_POINT, STATE, STATIONS
 from anylane.worlds.town.estimate import MEANS, POINTS, SCALES, SIZE, closeness, from_station, shows_slant, slant
@@ -21,20 +20,12 @@ _SLANT_ERROR = 0.4  # from the least to the most
 _NOTHING, _DRIFT, _SLANT = 1e4, stream("sensor drift"), stream("sensor slant")
 
 
-class TownSensor:
-    """At the strength 0 it is ideal."""
+class TownSensor(StandIn):
+    sight, error_shape = Sight(SIZE, family="town"), (POINTS,)
 
-    sight = Sight(SIZE, family="town")
-
-    def __init__(self, count: int, strength: float) -> None:
-        self.arrays: Mapping[str, Array] = {"errors": np.zeros((count, POINTS))}
-        self._strength, self._seen = strength, np.zeros((count, SIZE), np.float32)
-
-    def __call__(self, world: World, envs: Array) -> Array:
-        assert isinstance(world, TownWorld)
+    def _sense(self, world: TownWorld, envs: Array) -> None:
         truth = world.keys, world.steps, world.cars, world.boxes, world.labels
-        _sense(envs, *truth, self._strength, self.arrays["errors"], self._seen)
-        return self._seen[envs]
+        _sense(envs, *truth, self._strength, self._errors, self._seen)
 
 
 @inlined
