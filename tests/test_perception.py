@@ -151,3 +151,17 @@ def test_bfloat16_gives_nearly_the_same_first_step(method, monkeypatch):
     monkeypatch.setattr(trainer, "has_bfloat16", lambda: True)
     assert first("auto") == pytest.approx(first("float32"), rel=0.05)
     assert first("auto") != first("float32")
+
+
+def test_soap_turns_the_short_sides_of_convolutions_and_resumes_exactly():
+    def begun():
+        settings = PerceptionSettings(frames=6 * 40, batch=6, optimizer="soap")
+        return trainer.PerceptionTrainer(settings, DuckieStream(SHAPE, "visual", 0), 0, CPU)
+
+    whole, resumed = begun(), begun()
+    whole.train_round(0)
+    resumed.restore({name: each.clone().contiguous() for name, each in whole.state().items()})
+    assert resumed.train_round(1) == whole.train_round(1)
+    first, second = [each for weight, each in whole.optimizers[0].state.items() if weight.ndim == 4][:2]
+    assert (first["left"].shape, first["right"].shape) == ((16, 16), (48, 48))
+    assert "right" not in second

@@ -97,7 +97,7 @@ class ControlSettings(Model):
     failure: float = Field(0, ge=0)
     """Reward lost in a town for a collision or a lane exit, beyond gym-carla's."""
     caution: float = Field(0, ge=0)
-    """In a town, the weight of a loss on more pedal than the rules of the road allow."""
+    """In a town, the weight of a loss on more pedal than the rules allow, and on steering off the route."""
     cornering: float = Field(0, ge=0)
     """Progress earns this share more for each 1/m of curvature. At 0.08, a turn pays as well as a straight."""
     centring: float = Field(1.9, ge=0)

@@ -44,6 +44,8 @@ class PerceptionSettings(Model):
     """Auto trains in bfloat16 on a CPU that has it."""
     batch: int = Field(128, ge=2, le=4096)
     """Frames for each gradient step."""
+    optimizer: Literal["usual", "soap"] = "usual"
+    """The usual is Adam. Soap needs about half the frames."""
     learning_rate: float = Field(4e-3, gt=0, le=1)
     """At its peak."""
 
@@ -67,8 +69,10 @@ class PerceptionSettings(Model):
         method = METHODS[self.method]
         unused = {} if method.family == "wheeled" else {"labels": "lane following"}
         if method.gives_pixels:
-            trained = ("frames", "scenes", "validation_scenes", "decoder", "precision", "batch", "learning_rate")
-            unused |= dict.fromkeys(trained, "encoders that train before their controller")
+            trained = ("frames", "scenes", "validation_scenes", "decoder", "precision", "batch")
+            unused |= dict.fromkeys(
+                (*trained, "optimizer", "learning_rate"), "encoders that train before their controller"
+            )
         if method.gives_pixels and method.family != "wheeled" and self.style == "thesis":
             unused |= dict.fromkeys(("channels", "hidden", "latent"), "the tuned style's network")
         return unused

@@ -6,6 +6,7 @@ import torch
 
 from anylane.common.compiled import Array
 from anylane.datasets.scenes import Scenes
+from anylane.learning.soap import Soap
 from anylane.learning.trainer import Trainer
 from anylane.perception.encoders import Encoder, Measures, make_encoder
 from anylane.perception.examples import Examples, make_examples
@@ -15,6 +16,7 @@ from anylane.randomization.streams import derive_seed
 
 _ROUND_BATCHES = 32
 _WARM_UP, _COOL_DOWN = 0.03, 0.7  # shares of the training
+_DECAY, _LONGEST_ROTATED = 0.1, 128  # for soap; rotating longer sides costs more than it gains
 _CALIBRATION_SCENES = 4096  # of a stream without end
 
 
@@ -27,8 +29,7 @@ class PerceptionTrainer(Trainer):
         self.rounds = math.ceil(self._batches / _ROUND_BATCHES)
         torch.manual_seed(seed)
         self._encoder: Encoder = make_encoder(settings).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.networks, betas = self._encoder, (0.9, 0.98 if settings.style == "tuned" else 0.999)
-        self.optimizers = [torch.optim.Adam(self._encoder.parameters(), settings.learning_rate, betas, fused=True)]
+        self.networks, self.optimizers = self._encoder, [_optimizer(self._encoder, settings)]
         self._is_halved = settings.precision == "auto" and device.type == "cpu" and has_bfloat16()
 
     def train_round(self, number: int) -> dict[str, float]:
@@ -59,6 +60,13 @@ class PerceptionTrainer(Trainer):
         method = self._encoder.method
         batch = self._scenes.batch(number, dict.fromkeys(map(rendering_of, method.views)))
         return make_examples(method, batch, self._real, self._device)
+
+
+def _optimizer(encoder: Encoder, settings: PerceptionSettings) -> torch.optim.Optimizer:
+    if settings.optimizer == "soap":
+        return Soap(encoder.parameters(), settings.learning_rate, _DECAY, _LONGEST_ROTATED)
+    betas = 0.9, 0.98 if settings.style == "tuned" else 0.999
+    return torch.optim.Adam(encoder.parameters(), settings.learning_rate, betas, fused=True)
 
 
 def average(measures: list[Measures]) -> dict[str, float]:
