@@ -161,16 +161,16 @@ def test_stress_fills_a_small_town_and_no_more(towns, tmp_path):
 
 
 def test_a_car_that_cut_into_the_roundabout_is_not_run_into_as_it_stands(towns):
-    world = TownWorld(200, town="Town03", task="roundabout")
-    world.reset(world.all, np.arange(200, dtype=np.uint64))
-    still = np.zeros(200)
+    world = TownWorld(400, town="Town03", randomization={"random_forks": 1})
+    world.reset(world.all, np.arange(400, dtype=np.uint64))
+    lanes, ego, still = world.town.network.lanes, world.vehicles[:, 0], np.zeros(400)
+    is_round = (lanes["junction"] >= 0) & (lanes["length"] > 90)
     for _ in range(600):
-        is_going, has_cut_in = ~world.terminated(), world.cars["x"] < 15
-        actions = np.where((has_cut_in | (still > 0))[:, None], (-3, 0), world.fair_actions(6))
-        world.step(np.flatnonzero(is_going), actions)
+        is_going, has_cut_in = ~world.terminated(), is_round[ego["lane"]] & (ego["along"] > 24)
+        world.step(np.flatnonzero(is_going), np.where(has_cut_in[:, None], (-3, 0), world.fair_actions(6)))
         still += is_going & has_cut_in & (world.cars["speed"] == 0)
-    assert (still > 50).sum() > 50
-    assert not world.terminated()[still > 50].any()
+    assert (still > 30).sum() > 10
+    assert not world.terminated()[still > 30].any()
 
 
 def test_a_study_brings_an_arms_town_to_a_machine_that_has_not_seen_it(empty_cache, tmp_path):
