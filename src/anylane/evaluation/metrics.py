@@ -47,7 +47,7 @@ RACE_METRICS = {
 TOWN_METRICS = {
     "mean_return": Metric("Return", 0, 1, _SIGNED),
     "return_deviation": Metric("Deviation of the return", 0, -1, is_spread=True),
-    "unharmed_pct": Metric("Without collision or lane exit (%)", 1, 1, (0, 100)),
+    "unharmed_pct": Metric("Share without collision or lane exit (%)", 1, 1, (0, 100)),
     "collisions_pct": Metric("Collisions (%)", 1, -1, (0, 100)),
     "lane_exits_pct": Metric("Lane exits (%)", 1, -1, (0, 100)),
     "route_steps": Metric("Mean episode length (steps)", 0, 1, (0, TOWN_STEPS)),
