@@ -45,7 +45,7 @@ class PerceptionSettings(Model):
     batch: int = Field(128, ge=2, le=4096)
     """Frames for each gradient step."""
     optimizer: Literal["usual", "soap"] = "usual"
-    """The usual is Adam. Soap needs about half the frames."""
+    """The usual is Adam."""
     learning_rate: float = Field(4e-3, gt=0, le=1)
     """At its peak."""
 
