@@ -58,7 +58,7 @@ class Episodes:
     def batched_info(self, present: Array) -> dict[str, Any]:
         """The same as arrays, each with the mask that Gymnasium expects beside it."""
         sampler = self.world.sampler
-        drawn = _with_masks(dict(zip(sampler.names, sampler.values.T.copy(), strict=True)), present)
+        drawn = _with_masks(dict(zip(sampler.names, sampler.values.copy().T, strict=True)), present)
         return _with_masks({**self.world.truth(), "parameters": drawn}, present)
 
 

@@ -48,9 +48,9 @@ class WheeledWorld(World):
         robots = self.robots
         return {
             **named_labels(self.labels, columns.NAMES[: columns.FIRST_POINT]),
-            "wheel_speeds": np.array([robots["left_speed"], robots["right_speed"]]).T.copy(),
+            "wheel_speeds": np.column_stack([robots["left_speed"], robots["right_speed"]]),
             "dt": robots["dt"].copy(),
-            "ending": _ENDING_NAMES[robots["ending"]],
+            "ending": _ENDING_NAMES.take(robots["ending"]),
         }
 
     def fair_actions(self) -> Array:
