@@ -14,6 +14,7 @@ from anylane.perception import examples, trainer
 from anylane.perception.decoders import UpConv
 from anylane.perception.encoders import make_encoder
 from anylane.perception.examples import Examples, make_examples
+from anylane.perception.layers import scale_pixels
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
 from anylane.runs.resolve import resolve
@@ -49,6 +50,22 @@ def test_the_supervised_and_invariance_losses_by_hand():
     assert measures["offset_error_cm"].item() == pytest.approx(5)
     assert measures["curvature_error_per_m"].item() == pytest.approx(4)
     assert measures["randomized_angle_error_deg"].item() == pytest.approx(math.degrees(0.3))
+
+
+def test_the_default_loss_counts_a_pose_far_off_the_lane_half():
+    encoder = make_encoder(PerceptionSettings())
+    labels = torch.zeros(2, 15)
+    labels[1, 0] = -0.18
+    encoder.layers.forward = lambda _: encoder.true_labels(labels) + 1
+    loss, measures = encoder.loss(Examples(labels, {"randomized": torch.zeros(2, 32, 64, 3)}))
+    assert loss.item() == pytest.approx((1 + 0.5) / 2 * (1 - 0.15 / 2))
+    assert measures["offset_error_cm"].item() == pytest.approx(4)
+
+
+def test_scaling_leaves_the_frames_as_they_were():
+    frames = torch.full((1, 32, 64, 3), 9.0)
+    assert scale_pixels(frames, PerceptionSettings()).abs().max() < 1e-4
+    assert (frames == 9).all()
 
 
 def test_the_variational_and_invariance_losses_are_those_of_the_distributions(scenes):

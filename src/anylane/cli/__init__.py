@@ -1,5 +1,7 @@
 """The command line: parse, call, print."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -34,6 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if list(sys.argv[1:] if arguments is None else arguments) == ["--version"]:
         print(version("anylane"))
         return
+    atexit.register(gc.freeze)  # or Python spends its last second collecting torch's garbage
     try:
         tyro.extras.subcommand_cli_from_dict(
             _COMMANDS,  # type: ignore[arg-type]

@@ -10,7 +10,7 @@ from anylane.perception.settings import PerceptionSettings
 
 def log_levels(crops: Tensor) -> Tensor:
     """In logarithms, the light's strength and colour are an offset on each channel, and the tone curve is a factor."""
-    return torch.log(crops.float() + 6)
+    return crops.to(torch.float32, copy=True).add_(6).log_()
 
 
 def scale_pixels(crops: Tensor, settings: PerceptionSettings) -> Tensor:
@@ -20,9 +20,9 @@ def scale_pixels(crops: Tensor, settings: PerceptionSettings) -> Tensor:
     logs = log_levels(crops)
     # Row by row, which is several times faster than reducing or broadcasting over three interleaved channels
     means = logs.mean(dim=1, keepdim=True).mean(dim=2, keepdim=True).repeat(1, 1, logs.shape[2], 1)
-    centred = logs - means
+    centred = logs.sub_(means)
     deviation = torch.linalg.vector_norm(centred.flatten(1), dim=1) / centred[0].numel() ** 0.5
-    return centred / (deviation.view(-1, 1, 1, 1) + 0.02)
+    return centred.div_(deviation.view(-1, 1, 1, 1) + 0.02)
 
 
 class ConvNet(nn.Sequential):

@@ -59,7 +59,7 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
         showing = pool.submit(_show, run, driver, file)
         scoring = {
             name: pool.submit(evaluate, file, map=town, randomization=randomization, episodes=recipe.episodes)
-            for name, randomization in conditions.items()
+            for name, randomization in reversed(conditions.items())  # the slowest first
         }
         jobs: list[Future[Any]] = [showing, *scoring.values()]
         try:
@@ -67,7 +67,7 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
                 bars.advance(bar)
         finally:
             file.is_stopped = True
-    results, shown = {name: job.result() for name, job in scoring.items()}, showing.result()
+    results, shown = {name: scoring[name].result() for name in conditions}, showing.result()
     run.write_metrics({name: result.as_dict() for name, result in results.items()})
 
     page = run_page(

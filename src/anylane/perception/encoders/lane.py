@@ -13,6 +13,8 @@ from anylane.perception.settings import PerceptionSettings
 from anylane.worlds.wheeled import estimate
 
 _MOST_IN_STATE = 1000  # more is a fault of the sensor, like a NaN, and would stay in a controller's memory
+# Offset and angle together, in their scales. So far off the lane, a driver needs only a rough idea of the way back.
+_HALF_WEIGHT_AT = 4.5
 
 
 class LabelEncoder(Encoder):
@@ -61,7 +63,8 @@ class LaneEncoder(LabelEncoder):
             errors = ((each - estimates) / self.label_deviation for each in (truth, *others))
             loss = torch.stack([error.square().sum(dim=1).mean() for error in errors]).sum()
         else:  # nearly the absolute error, so that scenes which are truly ambiguous do not outweigh the rest
-            loss = smooth_l1_loss(estimates, truth, beta=0.03)
+            weights = 1 / (1 + (truth[:, :2] / _HALF_WEIGHT_AT).square().sum(dim=1, keepdim=True))
+            loss = (weights * smooth_l1_loss(estimates, truth, beta=0.15, reduction="none")).mean()
         measures = self._errors(estimates, truth)
         for other in others:
             measures |= {f"{self.method.invariance}_{name}": each for name, each in self._errors(other, truth).items()}

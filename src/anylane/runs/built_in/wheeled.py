@@ -28,6 +28,16 @@ _THESIS_CONTROL = {
     "exploration": (math.exp(-1.2), math.exp(-1.2)),
 }
 _SMOKE_PERCEPTION = {"frames": 4096, "batch": 32}
+# The two take about as long, since they train side by side.
+_QUICK_PERCEPTION = {"frames": 220_000, "channels": (16, 24, 32, 64), "optimizer": "soap", "learning_rate": 8e-3}
+_QUICK_CONTROL = {
+    "steps": 3_300_000,
+    "rollout": 16,
+    "batch": 2048,
+    "staggered": True,
+    "optimizer": "soap",
+    "learning_rate": 7e-3,
+}
 
 _DUCKIE = BuiltIn(
     "Supervised lane perception and a PPO controller, under all randomization",
@@ -35,12 +45,12 @@ _DUCKIE = BuiltIn(
     settings={"randomization": "all"},
     gpu_stages={"thesis": ("perception",)},
     presets={
-        "quick": {},
+        "quick": {"perception": _QUICK_PERCEPTION, "control": _QUICK_CONTROL},
         "thesis": {"episodes": 50, "perception": _THESIS_PERCEPTION, "control": _THESIS_CONTROL},
         "smoke": {
             "episodes": 2,
-            "perception": _SMOKE_PERCEPTION,
-            "control": {"steps": 32_768, "envs": 256, "rollout": 16, "batch": 512},
+            "perception": _QUICK_PERCEPTION | _SMOKE_PERCEPTION,
+            "control": _QUICK_CONTROL | {"steps": 32_768, "envs": 256, "batch": 512},
         },
     },
 )
