@@ -59,7 +59,7 @@ def finish(run: Run, bars: Progress, threads: int = 2) -> None:
         showing = pool.submit(_show, run, driver, file)
         scoring = {
             name: pool.submit(evaluate, file, map=town, randomization=randomization, episodes=recipe.episodes)
-            for name, randomization in reversed(conditions.items())  # the slowest first
+            for name, randomization in [*conditions.items()][::-1]  # the slowest first
         }
         jobs: list[Future[Any]] = [showing, *scoring.values()]
         try:
