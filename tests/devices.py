@@ -5,7 +5,7 @@ import numpy as np
 import torch
 
 from anylane.common.devices import on_host
-from anylane.worlds.base import each_part
+from anylane.worlds.spaces import each_part
 
 
 def differences(name, count, steps, renderings=(), **options):

@@ -51,6 +51,9 @@ def test_the_pose_and_the_rays_are_the_calibrations(tmp_path):
 def test_any_of_a_robots_files_finds_the_others(tmp_path):
     whole = read_calibration(write(write(tmp_path), "default"))
     assert read_calibration(tmp_path / "camera_extrinsic" / "bot.yaml") == whole
+    pose = tmp_path / "camera_extrinsic" / "bot.yaml"
+    pose.rename(pose.with_name("Bot.YML"))
+    assert read_calibration(tmp_path) == whole
     (alone := tmp_path / "lens.yml").write_text(yaml.safe_dump(LENS).replace("\n", "\r\n").title(), "utf-8-sig")
     assert read_calibration(alone) == {name: value for name, value in whole.items() if name not in POSE}
     with pytest.raises(UserError, match="several robots, bot, other"):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import av
 import pytest
@@ -92,3 +93,16 @@ def test_the_next_command_is_one_that_train_takes(tmp_path, capsys, smoke_run):
         print_next(run, world, tmp_path / "wider.yaml")
     sources = [line.split()[3] for line in capsys.readouterr().out.splitlines()]
     assert sources == [str(smoke_run.config_file), "duckie", "racing"]
+
+
+def test_the_help_gives_the_default_recipes_values(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "500")
+    with pytest.raises(SystemExit):
+        main(["train", "--help"])
+    shown, recipe = re.findall(r"\(duckie: (\(.*?\)|.*?)\)", capsys.readouterr().out), resolve(None, None, {}, None)
+    values = [value for section in (recipe.perception, recipe.control) for _, value in section]
+    assert [
+        text
+        for text, value in zip(shown, values, strict=True)
+        if text not in (str(value), str(value).removesuffix(".0"))
+    ] == []

@@ -20,9 +20,9 @@ from anylane.driver.export import export
 from anylane.evaluation.behaviour import probe
 from anylane.randomization.streams import episode_keys
 from anylane.runs.folder import Run
+from anylane.runs.practice import practice_task
 from anylane.runs.resolve import resolve
 from anylane.runs.stage import train_stage
-from anylane.runs.trainers import practice_task
 from anylane.studies.plan import make_plan
 from anylane.worlds.lane.world import LaneWorld
 from anylane.worlds.wheeled.estimate import COLUMNS, LABELS, SCALES

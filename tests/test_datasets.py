@@ -115,3 +115,12 @@ def test_a_recipe_is_held_to_what_its_dataset_has(tmp_path):
     assert inputs.bound(resolve("sup", None, many, None)).perception.scenes == 4
     with pytest.raises(anylane.UserError, match="learns from randomized frames"):
         inputs.bound(resolve("dvae-can", None, {}, None))
+
+
+def test_a_run_records_its_datasets_looks_and_takes_no_others(tmp_path):
+    dark = anylane.collect(scenes=4, size=(48, 64), randomization="exposure=0.5", out=tmp_path / "dark", jobs=1)
+    inputs = Inputs(dataset=dark.folder)
+    recipe = inputs.bound(resolve(None, "smoke", {}, None))
+    assert (str(recipe.ranges), inputs.bound(recipe)) == ("all, exposure=0.5", recipe)
+    with pytest.raises(anylane.UserError, match="exposure would have no effect"):
+        inputs.bound(resolve(None, "smoke", {"randomization": "exposure=2"}, None))

@@ -3,6 +3,7 @@ import math
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from helpers import RING_YAML, pursue
 
 import anylane
@@ -83,3 +84,11 @@ def test_evaluation_is_held_out_from_the_default_environment():
     anylane.evaluate(lambda frame: frames.append(frame) or 1, episodes=1)
     assert not np.array_equal(frames[0], env.reset(seed=0)[0])
     assert not {town.name for town in generated_towns(HELD_OUT_TOWNS)} & {town.name for town in generated_towns(0)}
+
+
+def test_a_network_may_answer_with_a_batch_of_one_and_its_gradients():
+    options = {"observation": "state", "episodes": 1}
+    network = anylane.evaluate(lambda _: torch.full((1, 1), 0.25, requires_grad=True), **options)
+    assert network == anylane.evaluate(lambda _: 0.25, **options)
+    with pytest.raises(anylane.UserError, match="returned None"):
+        anylane.evaluate(lambda _: None, **options)

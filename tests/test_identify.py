@@ -114,6 +114,8 @@ def test_logs_that_cannot_be_used_are_named(tmp_path):
     for file, words in ((whole, "never turn"), (cut, "cannot be read"), (deaf, "no right_wheel"), (tmp_path / "x", "")):
         with pytest.raises(UserError, match=f"{file.name}: .*{words}"):
             anylane.identify(file, out=tmp_path / "out")
+    with pytest.raises(UserError, match=r"cut\.bag: .*cannot be read"):  # the first in its folder
+        anylane.identify(tmp_path, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
 

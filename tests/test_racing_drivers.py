@@ -12,8 +12,8 @@ from anylane.driver.module import Driver
 from anylane.perception.encoders import make_encoder
 from anylane.perception.trainer import PerceptionTrainer
 from anylane.runs.folder import Run
+from anylane.runs.practice import practice_task
 from anylane.runs.resolve import resolve
-from anylane.runs.trainers import practice_task
 from anylane.studies.plan import make_plan
 from anylane.worlds.racing.columns import CHOICES
 

@@ -117,7 +117,7 @@ def test_the_written_form_draws_the_same():
     [
         ("mas: 2", "unknown parameter 'mas'; did you mean 'mass'"),
         ("mass: [3, 1]", "mass: the low end 3 is above the high end 1"),
-        ("mass: [1,5, 2,5]", "mass: uniform takes two numbers, not 4; write decimals with a point"),
+        ("mass: [1,5, 2,5]", "mass: 1,5: write decimals with a point"),
         ("mass: 1,5", "write decimals with a point"),
         ("mass: [1, inf]", "finite"),
         ("mass: nan", "finite"),

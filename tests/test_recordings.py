@@ -12,9 +12,10 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
 import anylane
+from anylane.common.files import files_under
 from anylane.datasets import real
 from anylane.datasets.real import load_real
-from anylane.datasets.recordings import read_frames
+from anylane.datasets.recordings import read_frames, recordings
 from anylane.datasets.scenes import Shape
 from anylane.reports.media import encode_picture, encode_video
 
@@ -199,3 +200,13 @@ def test_too_many_frames_are_thinned_evenly_in_their_counted_order(tmp_path, mon
         Image.new("L", (4, 3), number).save(tmp_path / f"frame{number}.png")
     monkeypatch.setattr(real, "MOST_BYTES", 6 * 24 * 32 * 3)
     assert load_real(tmp_path, SHAPE)[:, 0, 0, 0].tolist() == [0, 4, 8, 12, 16]
+
+
+def test_a_folder_is_walked_without_hidden_files_and_circles(tmp_path):
+    (tmp_path / "day").mkdir()
+    for name in ("day/1.png", ".DS_Store"):
+        (tmp_path / name).touch()
+    (tmp_path / "day" / "up").symlink_to(tmp_path)
+    (tmp_path / "latest").symlink_to(tmp_path / "day")
+    assert [name for name, _ in files_under(tmp_path)] == ["day/1.png", "latest/1.png"]
+    assert recordings(tmp_path) == [tmp_path / "day" / "1.png"]

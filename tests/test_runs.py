@@ -14,6 +14,7 @@ import torch
 from filelock import FileLock
 
 import anylane
+from anylane.runs.built_in import RECIPES
 from anylane.runs.folder import Run
 from anylane.runs.recipes import STAGES
 from anylane.runs.resolve import resolve
@@ -207,3 +208,43 @@ def test_weights_that_turn_non_finite_stop_it_at_its_last_good_checkpoint(smoke_
     assert len(reports) == len(run.curve(stage)) == 1
     train_stage(run, stage, torch.device("cpu"), lambda _: None)
     assert run.weights_file(stage).read_bytes() == smoke_run.weights_file(stage).read_bytes()
+
+
+def test_a_choice_may_come_in_any_case():
+    loud = {"perception": {"optimizer": "USUAL ", "precision": "Auto"}, "control": {"labels": "LookAhead"}}
+    quiet = {"perception": {"optimizer": "usual", "precision": "auto"}, "control": {"labels": "lookahead"}}
+    assert resolve(None, None, loud, None) == resolve(None, None, quiet, None)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "changes"),
+    [
+        ("duckie", {"perception": {"latent": 8}}),
+        ("sup", {"perception": {"decoder": [8]}}),
+        ("vae", {"perception": {"labels": "both"}}),
+        ("pid", {"control": {"staggered": True}}),
+    ],
+)
+def test_a_setting_of_another_method_is_refused(recipe, changes):
+    with pytest.raises(anylane.UserError, match="would have no effect"):
+        resolve(recipe, None, changes, None)
+
+
+def test_a_run_stands_for_its_config_whose_groups_cannot_be_struck(smoke_run, tmp_path):
+    assert resolve(smoke_run.folder, None, {}, None) == smoke_run.recipe
+    (file := tmp_path / "off.yaml").write_text(smoke_run.config_file.read_text().replace("[dynamics, visual]", "[]"))
+    with pytest.raises(anylane.UserError, match=r"off\.yaml: groups lacks dynamics"):
+        resolve(file, None, {}, None)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipes_config_repeats_it(name, tmp_path):
+    (run := anylane.Run(tmp_path)).write_recipe(recipe := resolve(name, None, {}, None))
+    assert resolve(run.config_file, None, {}, None).ranges == recipe.ranges
+
+
+@pytest.mark.parametrize(("key", "hint"), [("learner", "control: {learner"), ("dataset", "--dataset")])
+def test_a_flag_in_a_file_is_pointed_out(tmp_path, key, hint):
+    (file := tmp_path / "mine.yaml").write_text(f"{key}: x")
+    with pytest.raises(anylane.UserError, match=hint):
+        resolve(file, None, {}, None)

@@ -61,6 +61,19 @@ def test_smoke_shrinks_even_an_arm_that_spells_out_its_budget(tmp_path):
     assert {test["episodes"] for test in plan.conditions.values()} == {2}
 
 
+def test_smoke_keeps_what_sets_arms_apart(tmp_path):
+    plan = plan_of(tmp_path, "arms: {a: {control.learning_rate: 0.001}, b: {control.learner: sac}}", "smoke")
+    assert plan.arms["a"].recipe.control.learning_rate == 0.001
+    assert plan.arms["b"].recipe == resolve(None, "smoke", {"control": {"learner": "sac"}}, None)
+
+
+def test_the_usual_conditions_go_by_their_names(tmp_path):
+    named = plan_of(tmp_path, "arms: {duckies: {}}\nconditions: [nominal, randomized]")
+    assert named.conditions == plan_of(tmp_path, "arms: [duckie]").conditions
+    colours = plan_of(tmp_path, "arms: [racing]\nconditions: {nominal: , gymnasium: }").file.conditions["gymnasium"]
+    assert colours == {"randomization": "gymnasium"}
+
+
 def test_a_file_as_people_save_it_means_the_same(tmp_path):
     clean = plan_of(tmp_path, "seeds: 3\narms: {é: {control.learning_rate: 0.001}}\nconditions: {0.5: {on: own}}")
     text = 'Seeds: "3"\r\nARMS:\r\n  é : {Control.Learning-Rate: 1e-3}\r\nconditions: {"0.5": {On: Own}}\r\n'
@@ -185,6 +198,10 @@ ALIASES = "a: &a [1,1,1,1,1,1,1,1]\n" + "".join(
         ("arms: [duckie]\nconditions: {c: {size: [1, 1]}}", "height"),
         ("arms: [duckie]\nthresholds: [{curve: x}]", "above or below"),
         ("arms: [duckie]\npublished: {source: s, arm: x, condition: nominal, figures: {}}", "published: unknown arm"),
+        ("arms: {lane: , stack-rd: }", "did you mean 'stack-dr'"),
+        ("arms: [duckie]\nconditions: {dynamic: }", "did you mean 'dynamics'"),
+        ("arms: [sup]\nconditions: {a: {world: lane}}", "sup needs frames"),
+        ("arms: [duckie]\nconditions: {weak: strength=0.5}", "strength has no effect"),
         ("arms: {a: , b: }", "b: is the same as 'a'"),
         ("arms: [duckie]\nconditions: {a: , b: {seed: 0}}", "b: is the same as 'a'"),
         ("arms: {a: {control: {width: 3}}}\ngrid: {control.width: [8, 9]}", "a grid would override"),

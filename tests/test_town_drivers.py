@@ -13,8 +13,8 @@ from anylane.datasets.scenes import Shape
 from anylane.datasets.town_scenes import TownStream
 from anylane.driver.module import Driver
 from anylane.perception.encoders import make_encoder
+from anylane.runs.practice import practice_task
 from anylane.runs.resolve import resolve
-from anylane.runs.trainers import practice_task
 from anylane.studies.plan import make_plan
 from anylane.worlds.town import columns, estimate
 from anylane.worlds.town.world import TownWorld

@@ -13,8 +13,9 @@ import anylane
 from anylane.common.errors import UserError
 from anylane.runs.resolve import resolve
 from anylane.studies import tasks
-from anylane.worlds.town.roads import sources
-from anylane.worlds.town.roads.sources import KNOWN, load_town
+from anylane.worlds.town.roads import files
+from anylane.worlds.town.roads.files import KNOWN
+from anylane.worlds.town.roads.sources import load_town
 from anylane.worlds.town.world import TownWorld
 
 carla = pytest.importorskip("carla")
@@ -32,8 +33,8 @@ ROAD = """<?xml version="1.0"?>
 
 @pytest.fixture
 def empty_cache(monkeypatch, tmp_path):
-    monkeypatch.setattr(sources, "user_cache_path", lambda _: tmp_path / "cache")
-    monkeypatch.delenv(sources.FOLDER_VARIABLE, raising=False)
+    monkeypatch.setattr(files, "user_cache_path", lambda _: tmp_path / "cache")
+    monkeypatch.delenv(files.FOLDER_VARIABLE, raising=False)
     return tmp_path / "cache" / "towns"
 
 
@@ -53,7 +54,7 @@ def upstream(monkeypatch, empty_cache):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         entry = f"http://127.0.0.1:{server.server_port}/maps", hashlib.sha256(served["content"]).hexdigest()
-        monkeypatch.setattr(sources, "KNOWN", {"Town03": entry})
+        monkeypatch.setattr(files, "KNOWN", {"Town03": entry})
         yield served
         server.shutdown()
 
@@ -110,7 +111,7 @@ def test_a_wrong_answer_is_refused_and_not_kept(upstream, empty_cache, content, 
 
 
 def test_a_named_folder_replaces_the_download(upstream, monkeypatch, tmp_path):
-    monkeypatch.setenv(sources.FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(files.FOLDER_VARIABLE, str(tmp_path))
     with pytest.raises(UserError, match=r"Town03\.xodr: No such file"):
         load_town("Town03")
     (tmp_path / "Town03.xodr").write_bytes(upstream["content"])
@@ -176,6 +177,6 @@ def test_a_car_that_cut_into_the_roundabout_is_not_run_into_as_it_stands(towns):
 def test_a_study_brings_an_arms_town_to_a_machine_that_has_not_seen_it(empty_cache, tmp_path):
     (file := tmp_path / "road.xodr").write_text(ROAD)
     recipe = resolve("town-dqn", "smoke", {"town": file, "randomization": "traffic_density=0.02"}, None)
-    sent = sources.cached_file(recipe.town).rename(tmp_path / "sent.xodr")
+    sent = files.cached_file(recipe.town).rename(tmp_path / "sent.xodr")
     tasks.train_stage(tmp_path, "control", recipe.model_dump(), "cpu", {}, town_file=sent)
     assert (tmp_path / "control.safetensors").exists()

@@ -181,3 +181,9 @@ def test_a_mistake_is_refused_before_anything_is_written(tmp_path, recipe, optio
     with pytest.raises(anylane.UserError, match=message):
         anylane.train(recipe, out=tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_combined_run_has_the_ranges_of_a_controller_from_the_lane_world():
+    ranges = joined(*(resolve(name, None, {}, None) for name in ("duckie", "lane")), False).ranges
+    spans = {each.name: ranges.span(each) for each in ranges.parameters}
+    assert (spans["motor_delay"], spans["camera_latency"]) == (pytest.approx((0.08, 0.16)), (0, 0))

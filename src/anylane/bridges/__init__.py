@@ -59,3 +59,8 @@ BRIDGES: dict[Family, Bridge] = {
 
 def match_simulator(name: object) -> Simulator:
     return cast(Simulator, match_name(name, get_args(Simulator), "simulator"))
+
+
+def check_server(is_given: bool, family: Family, on: Simulator) -> None:
+    if is_given and (family, on) != ("town", "official"):
+        raise UserError("a server is CARLA's, for the town world with --on official")

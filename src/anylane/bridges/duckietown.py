@@ -5,7 +5,6 @@ an episode's key means the same start in both, and intersections have a route.
 """
 
 import math
-import os
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +14,7 @@ import numpy as np
 from anylane.bridges import BRIDGES
 from anylane.bridges.duckietown_process import serve
 from anylane.common.compiled import Array
+from anylane.common.documents import listed
 from anylane.common.errors import UserError
 from anylane.common.files import NameOrPath
 from anylane.common.resize import area_resize
@@ -72,7 +72,7 @@ class OfficialDuckieWorld(DuckieWorld):
         **options: Any,
     ) -> None:
         wanted = Randomization(self.parameters).overlay(randomization)
-        maps = [map] if isinstance(map, str | os.PathLike) else map
+        maps = listed(map)
         super().__init__(num_envs, map=maps, randomization=check_official(wanted), **options)
         self._views: dict[int, deque[tuple[Array, Array]]] = {}
         """Each environment's pictures and labels, from the one that has reached the driver to the newest."""

@@ -24,13 +24,16 @@ from anylane.cli.output import print_figures, print_metrics, print_next, print_p
 from anylane.common.errors import UserError
 from anylane.control.settings import ControlSettings, LearnerName
 from anylane.perception.settings import PerceptionSettings
+from anylane.runs.built_in import RECIPES
 from anylane.runs.recipes import Preset
 
 if TYPE_CHECKING:
     from anylane.runs.folder import Run
 
-PerceptionFlags, ControlFlags = optional_flags(PerceptionSettings), optional_flags(ControlSettings)
-ServerFlags = optional_flags(Server, "default")
+_USUAL = RECIPES["duckie"].presets["quick"]
+PerceptionFlags = optional_flags(PerceptionSettings, "duckie", _USUAL["perception"])
+ControlFlags = optional_flags(ControlSettings, "duckie", _USUAL["control"])
+ServerFlags = optional_flags(Server, "default", {})
 _FAILURES_SHOWN = 12
 
 

@@ -1,5 +1,6 @@
 """Flags that are made from other definitions."""
 
+from collections.abc import Mapping
 from dataclasses import make_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,12 +41,15 @@ _PARSED_AS: dict[Any, tuple[Any, str | None]] = {
 }
 
 
-def optional_flags(settings: type[BaseModel], whose: str = "duckie") -> Any:
-    """A flag for each field, which is None unless given, so that the recipe and preset decide the rest."""
+def optional_flags(settings: type[BaseModel], whose: str, changes: Mapping[str, Any]) -> Any:
+    """A flag for each field, which is None unless given, so that the recipe and preset decide the rest.
+
+    Its help shows the field's default, after `changes`.
+    """
     fields = []
     for name, field in settings.model_fields.items():
         kind, metavar = _PARSED_AS.get(field.annotation, (field.annotation, None))
-        hint = f"({whose}: {field.default})"
+        hint = f"({whose}: {changes.get(name, field.default)})"
         described = tyro.conf.arg(help=field.description, help_behavior_hint=hint, metavar=metavar)
         fields.append((name, Annotated[kind | None, described], None))
     flags = make_dataclass(settings.__name__, fields, frozen=True)

@@ -38,10 +38,12 @@ def print_table(table: Table, rows: Iterable[Iterable[str]]) -> None:
 
 
 def print_next(run: Path, world: str, randomization: Path) -> None:
-    """The command that trains under those ranges: from the run's own settings, where a training can repeat them."""
+    """The command that trains under those ranges: from the run's own settings, where those can take other ranges."""
     from anylane.runs.folder import Run
 
-    recipe = Run(run).recipe if Run(run).config_file.is_file() else None
-    is_repeatable = recipe and recipe.world == world and not (recipe.combined or recipe.fitted_to)
+    recipe = found.recipe if (found := Run.find(run)) else None
+    is_repeatable = (
+        recipe and recipe.world == world and not (recipe.combined or recipe.fitted_to or "dataset" in recipe.data)
+    )
     source = str(Run(run).config_file) if is_repeatable else world
     print("Next   ", shlex.join(["anylane", "train", source, "--randomization", str(randomization)]))

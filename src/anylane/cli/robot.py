@@ -52,7 +52,7 @@ def identify(
     """Fit the motors' model to a robot's logs, and write ranges that are centred on it.
 
     Args:
-        bags: ROS 1 bags or MCAP files of one robot, with its wheel commands and encoders.
+        bags: ROS 1 bags or MCAP files of one robot, with its wheel commands and encoders, or folders of them.
         gain: The one that `drive` will apply.
         out: The folder to write.
     """

@@ -8,6 +8,8 @@ from pydantic import ValidationError
 
 from anylane.onboard.errors import UserError as UserError
 
+MAX_SEED = 2**63 - 1
+
 
 def match_name(name: object, known: Iterable[str], kind: str) -> str:
     """The known name that `name` spells, whatever its case and stray spaces, or an error with the nearest one."""
@@ -26,7 +28,7 @@ def match_name(name: object, known: Iterable[str], kind: str) -> str:
 def match_keys(mapping: object, known: Iterable[str], kind: str = "key") -> dict[str, object]:
     """`mapping` with each key in its known spelling."""
     if not hasattr(mapping, "items"):
-        raise UserError(f"expected `name: value` pairs, got {mapping!r:.60}")
+        raise UserError(f"expected `name: value` pairs, got {'nothing' if mapping is None else repr(mapping):.60}")
     known, matched = list(known), {}
     for key, value in mapping.items():
         name = match_name(key, known, kind)
@@ -47,6 +49,10 @@ def check_range(name: str, value: object, low: int, high: int) -> None:
     """Refuse anything but a whole number from `low` to `high`."""
     if not hasattr(value, "__index__") or not low <= value.__index__() <= high:
         raise UserError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+
+
+def check_seed(seed: object, name: str = "seed") -> None:
+    check_range(name, seed, 0, MAX_SEED)
 
 
 @contextmanager

@@ -62,13 +62,17 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def files_under(path: Path, name: str = "") -> Iterator[tuple[str, Path]]:
-    """Each file, by its name relative to `path`; that is empty where `path` is the file. Links are followed."""
+def files_under(path: Path, name: str = "", above: tuple[Path, ...] = ()) -> Iterator[tuple[str, Path]]:
+    """Each file that is not hidden, by its name relative to `path`; that is empty where `path` is the file.
+
+    Links are followed, but not in circles.
+    """
     if not path.is_dir():
         yield name, path
-        return
-    for child in sorted(path.iterdir()):
-        yield from files_under(child, f"{name}/{child.name}".lstrip("/"))
+    elif (real := path.resolve()) not in above:
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith("."):
+                yield from files_under(child, f"{name}/{child.name}".lstrip("/"), (*above, real))
 
 
 def digest(files: Iterable[tuple[str, Path]]) -> str:

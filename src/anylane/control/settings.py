@@ -1,10 +1,10 @@
 """What a recipe says about its controller."""
 
-from typing import Literal, get_args
+from typing import Literal
 
-from pydantic import Field, PositiveFloat, ValidationInfo, field_validator
+from pydantic import Field, PositiveFloat
 
-from anylane.common.errors import UserError, match_name
+from anylane.common.errors import UserError
 from anylane.common.models import Model
 from anylane.randomization.samplers import TARGET_SUCCESS, SamplerName
 from anylane.worlds import EPISODE_STEPS, Family
@@ -16,6 +16,7 @@ ACTOR_CRITICS = ("ppo", "ppo-discrete", "a2c")
 SEARCHES = ("pid", "pursuit", "linear")
 FEWEST_FOR_SEARCH = 16  # environments
 _OF_LANE_REWARD = ("cornering", "centre_width", "mean_offset", "alignment", "smoothness")
+_OF_NETWORKS = ("learning_rate", "discount", "width", "batch", "rollout", "staggered")
 _OF_DQN = ("warm_up", "return_steps", "target_steps", "double", "svea", "exploring_share")
 
 
@@ -151,7 +152,7 @@ class ControlSettings(Model):
             "gae_lambda": (self.learner in on_policy, ", ".join(on_policy)),
             "epochs": (self.learner not in ("a2c", *SEARCHES), "learners that use a step more than once"),
             "exploration": (self.learner not in ("sac", "ppo-discrete", *SEARCHES), "learners whose noise is set"),
-            **dict.fromkeys(("learning_rate", "discount", "width", "batch", "rollout"), (not is_search, "networks")),
+            **dict.fromkeys(_OF_NETWORKS, (not is_search, "networks")),
         }
         return {name: purpose for name, (is_used, purpose) in uses.items() if not is_used}
 
@@ -169,9 +170,3 @@ class ControlSettings(Model):
             raise UserError(f"{self.learner} needs the control.history terms")
         if self.learner in SEARCHES and self.envs < FEWEST_FOR_SEARCH:
             raise UserError(f"tuning the gains of {self.learner} needs at least {FEWEST_FOR_SEARCH} control.envs")
-
-    @field_validator("learner", "sensor", "history", "style", "sampler", "optimizer", mode="before")
-    @classmethod
-    def _is_known(cls, name: object, info: ValidationInfo) -> str:
-        assert info.field_name
-        return match_name(name, get_args(cls.model_fields[info.field_name].annotation), info.field_name)

@@ -10,8 +10,9 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.worlds import find_environment
-from anylane.worlds.base import World, each_part
+from anylane.worlds.base import World
 from anylane.worlds.environments import Episodes, checked_render_mode
+from anylane.worlds.spaces import each_part
 
 
 class BatchVecEnv(VecEnv):

@@ -13,6 +13,7 @@ import numpy as np
 from anylane.bridges import Simulator, match_simulator
 from anylane.bridges.duckietown import THESIS_MAPS, check_official
 from anylane.common.capacity import check_disk
+from anylane.common.documents import listed
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import locked
 from anylane.common.progress import progress_bars
@@ -25,9 +26,9 @@ from anylane.onboard.folders import new_folder, user_path
 from anylane.randomization.settings import Layers, Randomization
 from anylane.randomization.streams import derive_seed
 from anylane.worlds import find_world
-from anylane.worlds.base import checked_size
 from anylane.worlds.duckie.map_files import find_map, installed_maps, load_map
 from anylane.worlds.duckie.parameters import PARAMETERS
+from anylane.worlds.spaces import checked_size
 
 Maps = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -125,7 +126,7 @@ def _ranges(layers: Layers) -> Randomization:
 
 def _names(maps: Maps) -> list[str]:
     """As they can be found again from any working directory."""
-    paths = map(find_map, [maps] if isinstance(maps, str | os.PathLike) else maps)
+    paths = map(find_map, listed(maps))
     installed = {path: name for name, path in installed_maps().items()}
     return list(dict.fromkeys(installed.get(path, str(path.absolute())) for path in paths))
 

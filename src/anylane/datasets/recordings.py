@@ -13,6 +13,7 @@ from PIL import Image
 
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, within
+from anylane.common.files import files_under
 from anylane.datasets.bags import read_camera
 
 type Timed = tuple[float | None, Array | None]  # a picture has no time, and a damaged message no frame
@@ -26,21 +27,13 @@ def recordings(path: Path) -> list[Path]:
     """The files that hold frames, in the order that a person would count them. Hidden ones are left out."""
     if not path.exists():
         raise UserError(f"{path} does not exist")
-    files = [file for file in _visible_files(path, set()) if file.suffix.lower() in _READERS]
+    once: dict[Path, Path] = {}  # a folder may be linked twice
+    for _, file in files_under(path):
+        once.setdefault(file.parent.resolve() / file.name, file)
+    files = [file for file in once.values() if file.suffix.lower() in _READERS]
     if not files:
         raise UserError(f"{path} holds no frames; give a file that ends in {', '.join(_READERS)}, or a folder of them")
     return sorted(files, key=lambda file: re.sub(r"\d+", lambda number: number[0].zfill(20), file.as_posix()))
-
-
-def _visible_files(path: Path, entered: set[Path]) -> Iterator[Path]:
-    """Links are followed, into each folder once."""
-    if not path.is_dir():
-        yield path
-    elif path.resolve() not in entered:
-        entered.add(path.resolve())
-        for child in sorted(path.iterdir()):
-            if not child.name.startswith("."):
-                yield from _visible_files(child, entered)
 
 
 def read_frames(file: Path) -> Iterator[Array]:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
-import yaml
 from pydantic import Field, PositiveInt, model_validator
 
 from anylane.bridges import Simulator
@@ -19,7 +18,7 @@ from anylane.common.compiled import Array
 from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, within
 from anylane.common.files import write_atomically
-from anylane.common.models import Model, readable_version
+from anylane.common.models import Model, Seed, readable_version
 from anylane.datasets.scenes import RENDERINGS, Batch, Shape
 from anylane.onboard.folders import user_path
 from anylane.worlds.wheeled.columns import LABELS
@@ -38,7 +37,7 @@ class Header(Model):
     format_version: Annotated[int, readable_version(FORMAT_VERSION)] = FORMAT_VERSION
     world: str
     on: Simulator
-    seed: int = Field(ge=0, lt=2**63)
+    seed: Seed
     size: tuple[PositiveInt, PositiveInt]
     scenes: int = Field(ge=1, le=10**8)
     validation_scenes: int = Field(ge=1, le=10**8)
@@ -72,8 +71,7 @@ class Dataset(os.PathLike[str]):
 
     @classmethod
     def begin(cls, folder: Path, header: Header) -> "Dataset":
-        text = yaml.safe_dump(header.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
-        write_atomically(folder / HEADER_NAME, text)
+        write_atomically(folder / HEADER_NAME, header.as_yaml())
         return cls(folder)
 
     def __fspath__(self) -> str:

@@ -8,7 +8,7 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.common.resize import area_resize
 from anylane.onboard.model import Model
-from anylane.worlds.base import Observations
+from anylane.worlds.spaces import Observations
 from anylane.worlds.town.columns import STATE_NAMES
 from anylane.worlds.wheeled import columns
 

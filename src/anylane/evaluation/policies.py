@@ -11,8 +11,8 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.driver.file import DriverFile
 from anylane.worlds import WORLDS, Family, find_world
-from anylane.worlds.base import check_actions, check_choices
 from anylane.worlds.racing import columns as racing
+from anylane.worlds.spaces import check_actions, check_choices
 from anylane.worlds.town import columns as town
 from anylane.worlds.wheeled.drive import steering_to_duties
 
@@ -69,6 +69,11 @@ class CallablePolicy:
         action = self._function(observation)
         if isinstance(action, tuple) and len(action) == 2 and action[1] is None:
             action = action[0]  # from Stable-Baselines3's `predict`
+        if action is None:
+            raise UserError("the policy returned None in place of an action")
+        action = action.tolist() if hasattr(action, "tolist") else action  # also a tensor, with or without gradients
+        if isinstance(action, list) and len(action) == 1:  # as from a network that takes a batch
+            action = action[0]
         size = np.size(np.array(action, object))
         if choices := _CHOICES.get(self._family):  # the world clips its own
             chosen = choices[check_choices([action], 1, len(choices))[0]] if size == 1 else action

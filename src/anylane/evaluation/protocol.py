@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from anylane.bridges import Simulator
-from anylane.common.errors import check_range
+from anylane.common.errors import check_range, check_seed
 from anylane.common.files import NameOrPath
 from anylane.common.progress import progress_bars
 from anylane.evaluation.courses import held_out_keys, make_course
@@ -57,7 +57,7 @@ def evaluate(
     environment. `server` has the host, port and timeout of CARLA's. `batch` changes the speed and nothing else.
     """
     check_range("episodes", episodes, 1, 10**6)
-    check_range("seed", seed, 0, 2**63)
+    check_seed(seed)
     check_range("batch", batch, 1, 4096)
     policy, keys = make_policy(driver, world), held_out_keys(seed, episodes)
     where: dict[str, Any] = {"world": world, "on": on, "map": map, "town_seed": town_seed, "server": server}

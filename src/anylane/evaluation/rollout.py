@@ -8,7 +8,8 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError
 from anylane.evaluation.policies import Policy
-from anylane.worlds.base import World, one_by_one
+from anylane.worlds.base import World
+from anylane.worlds.spaces import one_by_one
 
 # Called before each step with the environment, its observation, what the policy made of it, and the truth
 Watcher = Callable[[int, Array, Mapping[str, Array], Mapping[str, Array]], None]

@@ -67,9 +67,14 @@ class PerceptionSettings(Model):
     def unused(self) -> dict[str, str]:
         """The settings that nothing reads, each with what it is for."""
         method = METHODS[self.method]
-        unused = {} if method.family == "wheeled" else {"labels": "lane following"}
+        uses = {
+            "labels": (method.gives_labels and method.family == "wheeled", "supervised lane following"),
+            "latent": (not method.gives_labels, "autoencoders and controllers of pixels"),
+            "decoder": (method.target, "autoencoders"),
+        }
+        unused = {name: purpose for name, (is_used, purpose) in uses.items() if not is_used}
         if method.gives_pixels:
-            trained = ("frames", "scenes", "validation_scenes", "decoder", "precision", "batch")
+            trained = ("frames", "scenes", "validation_scenes", "precision", "batch")
             unused |= dict.fromkeys(
                 (*trained, "optimizer", "learning_rate"), "encoders that train before their controller"
             )

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field, TypeAdapter
 
-from anylane.common.documents import parse_yaml, read_json, read_yaml
+from anylane.common.documents import listed, parse_yaml, read_json, read_yaml
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import looks_like_path
 from anylane.onboard.folders import user_path
@@ -57,11 +57,11 @@ class Randomization:
             return layers
         if layers is None:
             return self
-        listed = layers if isinstance(layers, list | tuple) else [layers]
-        words = [layer.strip().lower() if isinstance(layer, str) else None for layer in listed]
+        given = listed(layers)
+        words = [layer.strip().lower() if isinstance(layer, str) else None for layer in given]
         schemes = self._schemes()
         result = self._ungrouped() if any(word in (*GROUP_WORDS, *schemes) for word in words) else self
-        for layer, word in zip(listed, words, strict=True):
+        for layer, word in zip(given, words, strict=True):
             if word == "none":
                 result = Randomization(self.parameters)
             elif word in GROUP_WORDS:
@@ -146,7 +146,7 @@ class Randomization:
         for name, written in match_keys(mapping, ["groups", "strength", *declared], "parameter").items():
             with within(name):
                 if name == "groups":
-                    words = written if isinstance(written, list | tuple) else [written]
+                    words = written.split(",") if isinstance(written, str) else listed(written)
                     groups = frozenset(g for word in words for g in GROUP_WORDS[match_name(word, GROUP_WORDS, "group")])
                 elif name == "strength":
                     strength = _STRENGTH.validate_python(written)
@@ -158,11 +158,10 @@ class Randomization:
 
 def beneath(layer: Layer, layers: Layers) -> list[Layer]:
     """With `layer` after the last that is a word, which may forget all ranges, and before those that name values."""
-    layers = layers.written() if isinstance(layers, Randomization) else layers
-    listed: list[Any] = [] if layers is None else list(layers) if isinstance(layers, list | tuple) else [layers]
-    words = (at + 1 for at, each in enumerate(listed) if isinstance(each, str) and each.strip().lower() in GROUP_WORDS)
-    listed.insert(max(words, default=0), layer)
-    return listed
+    given = listed(layers.written() if isinstance(layers, Randomization) else layers)
+    words = (at + 1 for at, each in enumerate(given) if isinstance(each, str) and each.strip().lower() in GROUP_WORDS)
+    given.insert(max(words, default=0), layer)
+    return given
 
 
 def overlay_text(notes: Sequence[str], layer: Mapping[str, Any]) -> str:

@@ -13,7 +13,7 @@ _UNITS = {"offset": "m", "angle": "rad", "curvature": "1/m", "turn_rate": "rad/s
 
 
 def behaviour_plots(drivers: Mapping[str, Behaviour]) -> dict[str, Any]:
-    """What `behaviour.html` shows."""
+    """What `parts.html` shows."""
     each = list(drivers.values())
     edges = np.histogram_bin_edges(np.concatenate([one.steerings for one in each]), 30)
     shares = [100 * np.histogram(one.steerings, edges)[0] / len(one.steerings) for one in each]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.common.errors import check_range
+from anylane.common.errors import check_seed
 from anylane.common.files import write_atomically
 from anylane.onboard.folders import new_folder
 from anylane.randomization.settings import Layers, Randomization
@@ -34,7 +34,7 @@ def preview(
 
     `randomization` is laid over `all`, as in training.
     """
-    check_range("seed", seed, 0, 2**63)
+    check_seed(seed)
     entry = find_world(world)
     ranges = Randomization(entry.parameters).overlay("all").overlay(randomization)
     place: dict[str, Any] = {"town" if entry.family == "town" else "map": map} if map else {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from anylane.common.compiled import Array
-from anylane.common.errors import check_range
+from anylane.common.errors import check_seed
 from anylane.evaluation.courses import HELD_OUT_TOWNS, held_out_keys
 from anylane.onboard.wheels import TICKS_PER_TURN, Kinematics
 from anylane.randomization.settings import Layers
@@ -35,7 +35,7 @@ class Trip(NamedTuple):
 
 class Body:
     def __init__(self, randomization: Layers = "none", map: Map | None = None, seed: int = 0) -> None:
-        check_range("seed", seed, 0, 2**63)
+        check_seed(seed)
         self._world = world = DuckieWorld(
             randomization=randomization, map=map, town_seed=HELD_OUT_TOWNS, action="wheels", size=_SIZE
         )

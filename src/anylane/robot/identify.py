@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from anylane.common.documents import listed
 from anylane.common.errors import UserError
-from anylane.common.files import write_atomically
+from anylane.common.files import files_under, write_atomically
 from anylane.onboard.folders import new_folder, user_path
 from anylane.onboard.wheels import Kinematics
 from anylane.randomization.distributions import Distribution, choice, normal, uniform
@@ -83,9 +84,9 @@ def identify(
     out: str | os.PathLike[str] | None = None,
 ) -> Identification:
     """`bags` are of one robot. `gain` is what `drive` will apply: by default what it did when recording, or else 1."""
-    files = [user_path(each) for each in ([bags] if isinstance(bags, str | os.PathLike) else bags)]
+    files = [file for each in listed(bags) for file in _logs_at(user_path(each))]
     if not files:
-        raise UserError("name at least one bag")
+        raise UserError("name at least one bag, or a folder that holds one")
     logs = [read_log(file) for file in dict.fromkeys(files)]
     if gain is None and len(gains := {log.kinematics.gain for log in logs if log.kinematics != Kinematics()}) > 1:
         raise UserError(f"the bags were recorded at the gains {sorted(gains)}; give the one to drive with as --gain")
@@ -140,3 +141,7 @@ def _row(name: str, estimate: Estimate) -> list[str]:
     words = UNKNOWNS[name].words + f" ({unit})" * bool(unit)
     fitted = [f"{value:.3f}", f"{low:.3f} to {high:.3f}"] if is_determined else ["undetermined", ""]
     return [words, *fitted, f"{NOMINAL.get(name, 0):.3f}"]
+
+
+def _logs_at(path: Path) -> list[Path]:
+    return [file for name, file in files_under(path) if not name or file.suffix.lower() in (".bag", ".mcap")]

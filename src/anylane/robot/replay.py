@@ -84,7 +84,7 @@ def replay(
         camera_of(read_calibration(calibration) if calibration else None),
     )
     with one_thread(), progress_bars(progress) as bars:
-        coverage = Coverage(Run(run)) if Run(run).config_file.is_file() else None
+        coverage = Coverage(found) if (found := Run.find(run)) else None
         watcher = _Watcher(file, coverage, camera)
         shown = bars.track(itertools.chain(first, shots), description="Replaying")
         video = encode_video(watcher.watch(shown), _video_rate(first))

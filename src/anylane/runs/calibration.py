@@ -71,7 +71,7 @@ def _find(path: Path) -> tuple[Path, Path | None]:
         raise UserError(f"{path} does not exist")
     if path.is_dir():
         folder = path / _LENS if (path / _LENS).is_dir() else path
-        files = sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in (".yaml", ".yml"))
+        files = _yaml_files(folder)
         files = [each for each in files if each.stem != "default"] or files
         if len(files) != 1:
             found = f"several robots, {', '.join(each.stem for each in files[:8])}; name one's file"
@@ -79,8 +79,18 @@ def _find(path: Path) -> tuple[Path, Path | None]:
         path = files[0]
     if path.absolute().parent.name not in (_LENS, _POSE, "kinematics"):
         return path, None
-    lens, pose = (path.absolute().parent.with_name(folder) / path.name for folder in (_LENS, _POSE))
+    lens, pose = (_namesake(path, path.absolute().parent.with_name(folder)) for folder in (_LENS, _POSE))
     return lens, pose if pose.exists() else None
+
+
+def _namesake(file: Path, folder: Path) -> Path:
+    """In any letter case, and with either suffix."""
+    alike = (each for each in _yaml_files(folder) if each.stem.casefold() == file.stem.casefold())
+    return same if (same := folder / file.name).exists() else next(alike, same)
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in (".yaml", ".yml"))
 
 
 def _folded(lens: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from anylane.common.files import locked
 from anylane.common.progress import progress_bars
 from anylane.onboard.folders import new_folder
 from anylane.perception.methods import METHODS
+from anylane.randomization.distributions import choice
 from anylane.randomization.settings import Randomization
 from anylane.runs.folder import Run
 from anylane.runs.recipes import Recipe
@@ -65,11 +66,12 @@ def joined(seeing: Recipe, steering: Recipe, is_same_encoder: bool) -> Recipe:
 
 
 def _both_ranges(seeing: Recipe, steering: Recipe) -> Randomization:
-    """The looks that the encoder met and, if it is from the same world, the rest from the controller."""
-    first = seeing.ranges
-    second = steering.ranges if steering.world == seeing.world else Randomization(first.parameters)
+    """The looks that the encoder met, and of the rest what the controller met. What its world lacks is nominal."""
+    first, second = seeing.ranges, steering.ranges
+    met = {each.name: second.distribution(each) for each in second.parameters}
     overrides = {
-        each.name: (first if each.group == "visual" else second).distribution(each) for each in first.parameters
+        each.name: first.distribution(each) if each.group == "visual" else met.get(each.name, choice(each.nominal))
+        for each in first.parameters
     }
     groups = (first.groups & {"visual"}) | (second.groups - {"visual"})
     return Randomization(first.parameters, groups, min(first.strength, second.strength), overrides)

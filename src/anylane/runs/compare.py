@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from anylane.common.errors import UserError, check_range
+from anylane.common.documents import listed
+from anylane.common.errors import UserError, check_seed
 from anylane.common.files import NameOrPath, write_atomically
 from anylane.driver.file import DriverFile
 from anylane.evaluation.behaviour import study_behaviour
@@ -28,8 +29,8 @@ def compare(
     out: str | os.PathLike[str] | None = None,
 ) -> Path:
     """Write a page about runs or driver files, and return its path. They drive in their world, or else in Duckie."""
-    check_range("seed", seed, 0, 2**63)
-    files = list(dict.fromkeys([drivers] if isinstance(drivers, str | os.PathLike) else drivers))
+    check_seed(seed)
+    files = list(dict.fromkeys(listed(drivers)))
     if not 1 <= len(files) <= _MOST_DRIVERS:
         raise UserError(f"give 1 to {_MOST_DRIVERS} runs or driver files, not {len(files)}")
     opened = [DriverFile(each) for each in files]

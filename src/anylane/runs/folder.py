@@ -8,8 +8,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 from anylane.common.documents import read_yaml
 from anylane.common.errors import UserError, within
 from anylane.common.files import replacing, write_atomically
@@ -22,6 +20,7 @@ if TYPE_CHECKING:
 
     from anylane.driver.module import Driver
 
+_CONFIG_NOTE = "# Every value is spelt out, so recipe, preset and groups only say where the values came from.\n"
 Curve = list[dict[str, float]]
 
 
@@ -36,9 +35,15 @@ class Run(os.PathLike[str]):
         self.report_file = self.folder / "report.html"
 
     @classmethod
+    def find(cls, driver: object) -> "Run | None":
+        """None for a bare driver file or a function."""
+        run = cls(driver) if isinstance(driver, str | os.PathLike) else None
+        return run if run and run.config_file.is_file() else None
+
+    @classmethod
     def existing(cls, folder: str | os.PathLike[str]) -> "Run":
-        if not (run := cls(folder)).config_file.is_file():
-            raise UserError(f"{run.folder} is not a run folder")
+        if not (run := cls.find(folder)):
+            raise UserError(f"{user_path(folder)} is not a run folder")
         return run
 
     def __fspath__(self) -> str:
@@ -112,8 +117,7 @@ class Run(os.PathLike[str]):
         write_tensors(self.weights_file(stage), part.state_dict())
 
     def write_recipe(self, recipe: Recipe) -> None:
-        text = yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
-        write_atomically(self.config_file, text)
+        write_atomically(self.config_file, _CONFIG_NOTE + recipe.as_yaml())
         vars(self).pop("recipe", None)
 
     def write_curve(self, stage: str, points: Sequence[Mapping[str, float]]) -> None:

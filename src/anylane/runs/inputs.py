@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +53,8 @@ class Inputs(NamedTuple):
                     f"{recipe.recipe} learns from randomized frames, and {self.dataset} has none; "
                     "collect it with --randomization visual"
                 )
+            if recipe.control.sensor != "camera":
+                recipe = _with_looks(recipe, stored, self.dataset)
             if (recipe.perception.scenes or 0) > dataset.header.scenes:
                 recipe = recipe.changed({"perception": {"scenes": dataset.header.scenes}})
             data["dataset"] = digest([("", self.dataset / HEADER_NAME)])
@@ -60,3 +63,13 @@ class Inputs(NamedTuple):
 
 def _varies_looks(ranges: Randomization) -> bool:
     return any(len(set(ranges.span(each))) > 1 for each in ranges.parameters if each.group == "visual")
+
+
+def _with_looks(recipe: Recipe, stored: Randomization, dataset: Path) -> Recipe:
+    """For a recipe that draws no frame of its own, so that its run tells what it really saw."""
+    looks = {each.name: stored.distribution(each) for each in stored.parameters if each.group == "visual"}
+    if idle := [name for name, wanted in recipe.ranges.changes().items() if looks.get(name, wanted) != wanted]:
+        raise UserError(f"{idle[0]} would have no effect, since every frame is from {dataset}; collect with that range")
+    groups = (recipe.ranges.groups - {"visual"}) | (stored.groups & {"visual"})
+    seen = replace(recipe.ranges, groups=groups, overrides={**recipe.ranges.overrides, **looks})
+    return recipe.model_copy(update={"randomization": seen.written()})

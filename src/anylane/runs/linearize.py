@@ -18,7 +18,7 @@ def linearize(run: str | os.PathLike[str], *, out: str | os.PathLike[str] | None
     """Write a new run with the same perception and history. Its report has the gains, and how well they fit."""
     from anylane.control.learners.imitation import LinearFit
     from anylane.runs.finish import assemble
-    from anylane.runs.trainers import practice_task
+    from anylane.runs.practice import practice_task
 
     source = Run.existing(run)
     recipe, teacher = source.recipe, source.load_driver().controller

@@ -62,17 +62,21 @@ def train(
     stored = run.recipe if run and run.config_file.exists() and resume else None
     if run and run.config_file.exists() and not resume:
         raise UserError(f"{run.folder} already holds a run, which is never overwritten; add --resume or change --out")
-    if calibration is not None:
-        from anylane.runs.calibration import camera_ranges
-
-        randomization = beneath(camera_ranges(calibration), randomization)
     given = {"seed": seed, "on": on, "episodes": episodes, "randomization": randomization, "town": town}
     if learner is not None:
         if (control or {}).get("learner", learner) != learner:
             raise UserError("--learner and --control.learner are the same setting; give one of them")
         control = {**(control or {}), "learner": learner}
     given |= {"perception": perception, "control": control, "server": server}
-    resolved = resolve(recipe, preset, {name: value for name, value in given.items() if value is not None}, stored)
+    given = {name: value for name, value in given.items() if value is not None}
+    if calibration is not None:
+        from anylane.runs.calibration import camera_ranges
+
+        world = (stored or resolve(recipe, preset, given | {"randomization": None}, None)).world
+        if world != "duckie":
+            raise UserError(f"a calibration is of a Duckiebot's camera, which the {world} world does not have")
+        given["randomization"] = beneath(camera_ranges(calibration), randomization)
+    resolved = resolve(recipe, preset, given, stored)
     inputs = Inputs.of(real, dataset)
     if not stored:
         resolved = inputs.bound(resolved)

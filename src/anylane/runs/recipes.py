@@ -2,18 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from importlib import import_module
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from anylane.bridges import BRIDGES, Server, Simulator, match_simulator
+from anylane.bridges import Server, Simulator, match_simulator
 from anylane.common.errors import UserError, match_keys, match_name, within
-from anylane.common.models import Model, readable_version
-from anylane.control.settings import ACTOR_CRITICS, SEARCHES, ControlSettings
+from anylane.common.models import Model, Seed, readable_version
+from anylane.control.settings import ControlSettings
 from anylane.perception.methods import METHODS
 from anylane.perception.settings import PerceptionSettings
-from anylane.randomization.samplers import make_sampler
 from anylane.randomization.settings import Randomization
 from anylane.worlds import Family, find_world
 
@@ -31,7 +29,7 @@ class Recipe(Model):
     recipe: str
     preset: Preset
     world: str
-    seed: int = Field(0, ge=0, lt=2**63)
+    seed: Seed = 0
     on: Simulator = "own"
     """The simulator that it trains in."""
     town: str | None = None
@@ -85,70 +83,6 @@ class Recipe(Model):
         absent = {parameter.name: parameter.nominal for parameter in parameters if parameter.group != "start"}
         return Randomization(parameters).overlay([absent, self.randomization]).simplified()
 
-    def check(self) -> None:
-        """Refuse sections that do not fit each other, and settings that would do nothing."""
-        self.ranges.check_effect()
-        self.control.check()
-        name, control = self.perception.method, self.control
-        if METHODS[name].family != self.family:
-            raise UserError(f"the perception.method {name} is not for the {self.world} world")
-        if self.town and self.family != "town":
-            raise UserError(f"a town is for the town world, and not for {self.world}")
-        if self.server != Server() and not self.is_on_server:
-            raise UserError("a server is CARLA's, for the town world with --on official")
-        if self.on == "official":
-            import_module(BRIDGES[self.family].module).check_official(self.ranges)
-        if self.family == "wheeled":
-            self._check_lane_following()
-        else:
-            self._check_from_above()
-        if control.temperature and not METHODS[name].target:
-            raise UserError(f"{name} has no latents to sample, so control.temperature would have no effect")
-        if self.on == "official" and (control.sampler != "uniform" or control.learner in SEARCHES):
-            raise UserError("adaptive ranges and the tuning of gains need our own simulator")
-        if control.sampler != "uniform":
-            make_sampler(control.sampler, self.for_stage("control").ranges, 1)
-
-    def _check_from_above(self) -> None:
-        name, control = self.perception.method, self.control
-        if control.learner in SEARCHES:
-            raise UserError(
-                f"{control.learner} only steers, so it cannot {'race' if self.family == 'racing' else 'brake'}"
-            )
-        needed: dict[str, object] = {"history": "stack", "labels": None, "mirrored": False}
-        if METHODS[name].gives_pixels:
-            needed |= {"learner": "dqn", "sensor": "camera", "actions": 0}
-        else:
-            needed["svea"] = False
-        if key := next((key for key, value in needed.items() if getattr(control, key) != value), None):
-            raise UserError(f"with the perception.method {name}, control.{key} must be {needed[key]}")
-
-    def _check_lane_following(self) -> None:
-        name, control = self.perception.method, self.control
-        method = METHODS[name]
-        if control.repeat > 1 or control.svea:
-            raise UserError("control.repeat and control.svea are for the racing and town worlds")
-        if self.world == "lane" and self.has_camera:
-            raise UserError(f"the lane world draws no frames for {name}; its perception.method is ideal")
-        if control.sensor == "camera" and not self.has_camera:
-            raise UserError("an ideal sensor takes no frames, so control.sensor must be ideal or simulated")
-        if not method.gives_labels:
-            needs = {
-                "labels": control.labels,
-                "sensor": control.sensor != "camera",
-                "history": control.history == "terms",
-                "mirrored": control.mirrored,
-            }
-            if key := next(filter(needs.get, needs), None):
-                what = control.learner if control.learner in ("pid", "pursuit") else f"this control.{key}"
-                raise UserError(f"{name} estimates no labels, which {what} needs")
-        if control.sensor == "simulated" and (control.labels or self.perception.labels) != "lookahead":
-            raise UserError("the simulated sensor needs control.labels lookahead; otherwise use another control.sensor")
-        if method.gives_pixels and control.history not in ("stack", "encoders"):
-            raise UserError(f"{name} sees pixels, so its control.history must be stack or encoders")
-        if method.gives_pixels and control.learner not in ACTOR_CRITICS:
-            raise UserError(f"{name} sees pixels, which only these learn from: {', '.join(ACTOR_CRITICS)}")
-
     def for_stage(self, stage: str) -> "Recipe":
         """Without all that this stage does not depend on, so that recipes which train it alike are equal."""
         # Perception scatters its own poses and takes no step, and a simulated sensor draws no frame.
@@ -193,7 +127,8 @@ class Recipe(Model):
 
 def _town_name(town: Any, on: Simulator) -> str:
     """One that holds no path. A server may have towns that we know nothing of."""
-    from anylane.worlds.town.roads.sources import KNOWN, is_name, load_town
+    from anylane.worlds.town.roads.files import KNOWN, is_name
+    from anylane.worlds.town.roads.sources import load_town
 
     town = town if isinstance(town, os.PathLike) else str(town)
     if is_name(town):

@@ -11,8 +11,13 @@ from anylane.common.files import beside, looks_like_path
 from anylane.control.settings import LearnerName
 from anylane.onboard.folders import user_path
 from anylane.runs.built_in import RECIPES
+from anylane.runs.checks import check_groups, check_recipe, check_used, differences
+from anylane.runs.folder import Run
 from anylane.runs.learner_settings import learner_settings
-from anylane.runs.recipes import PRESETS, STAGES, Recipe
+from anylane.runs.recipes import PRESETS, Recipe
+
+_FLAGS_ALONE = {name: f"give it as --{name}" for name in ("calibration", "dataset", "device", "out", "real")}
+_FLAGS_ALONE["learner"] = "write control: {learner: ...}"
 
 
 def resolve(
@@ -37,7 +42,7 @@ def resolve(
     sized = _sized(name, preset, learner)
     start = stored.changed({"recipe": name, "preset": preset}) if stored else sized
     # Another preset or learner resizes even a file that spells out its sizes, as a run's config.yaml does.
-    resized = _differences(_sized(name, file_preset, of_file.control.learner).model_dump(), sized.model_dump())
+    resized = differences(_sized(name, file_preset, of_file.control.learner).model_dump(), sized.model_dump())
     filled = start.changed(written).changed(_select(start.model_dump(), resized))
     with within("settings"):
         recipe = filled.changed(changes)
@@ -46,8 +51,11 @@ def resolve(
         raise UserError(f"{path} imitates another run, which no training repeats; use `anylane linearize`")
     if recipe.combined and not stored:
         raise UserError(f"{path} joins two runs, which no single training repeats; use `anylane combine`")
-    recipe.check()
+    check_recipe(recipe)
     check_used(recipe, filled if "format_version" in written else start)
+    if "format_version" in written:
+        with within(path):
+            check_groups(of_file.ranges)
     if stored and (different := ", ".join(name for name in Recipe.model_fields if _differs(recipe, stored, name))):
         raise UserError(f"cannot resume with another {different}; leave the settings out, or train into a new folder")
     return recipe
@@ -60,23 +68,6 @@ def _sized(name: str, preset: str, learner: LearnerName) -> Recipe:
     bare = Recipe(recipe=name, preset=preset, world=built_in.world, randomization={})
     recipe = bare.changed(built_in.settings).changed(built_in.presets[preset])
     return recipe.changed({"control": learner_settings(learner, recipe.control, preset == "smoke")})
-
-
-def check_used(recipe: Recipe, before: Recipe) -> None:
-    """Refuse a setting that the user changed and that nothing reads."""
-    changed = _differences(before.model_dump(include=set(STAGES)), recipe.model_dump(include=set(STAGES)))
-    unused = {"perception": recipe.perception.unused(), "control": recipe.control.unused(recipe.family)}
-    for stage, needs in unused.items():
-        if idle := sorted(needs.keys() & changed.get(stage, {})):
-            raise UserError(f"{stage}.{idle[0]} would have no effect; it is for {needs[idle[0]]}")
-    if not recipe.has_camera and (idle := sorted(changed.get("perception", {}).keys() - {"method", "labels"})):
-        raise UserError(f"perception.{idle[0]} would have no effect on an ideal sensor")
-
-
-def _differences(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    """The second's values where they differ, with sections compared field by field."""
-    different = {key: value for key, value in second.items() if value != first[key]}
-    return {key: _differences(first[key], value) if key in STAGES else value for key, value in different.items()}
 
 
 def _differs(recipe: Recipe, other: Recipe, field: str) -> bool:
@@ -93,12 +84,16 @@ def _read(name_or_file: str | os.PathLike[str] | None) -> tuple[Path | None, dic
     if name_or_file is None:
         return None, {}
     path = user_path(name_or_file)
+    if str(name_or_file) not in RECIPES and (run := Run.find(path)):
+        path = run.config_file
     if not (looks_like_path(path) or path.is_file()):
         if str(name_or_file) in PRESETS:
             raise UserError(f"{name_or_file} is a preset, not a recipe; write --preset {name_or_file}")
         return None, {"recipe": match_name(name_or_file, RECIPES, "recipe")}
     content = read_yaml(path)
     with within(path):
+        if isinstance(content, dict) and (flag := min(_FLAGS_ALONE.keys() & content, default=None)):
+            raise UserError(f"{flag} is no key of a recipe; {_FLAGS_ALONE[flag]}")
         written = match_keys(content, Recipe.model_fields)
     return path, files_beside(path.parent, written)
 

@@ -21,10 +21,12 @@ from anylane.common.errors import UserError
 from anylane.learning.trainer import Trainer
 from anylane.runs.folder import Curve, Run, write_tensors
 from anylane.runs.inputs import Inputs
+from anylane.runs.practice import control_trainer
 from anylane.runs.recipes import SERVER_GRACE
 from anylane.runs.seal import check_seal, seal
-from anylane.runs.trainers import TRAINERS
+from anylane.runs.seeing import perception_trainer
 
+_TRAINERS = {"perception": perception_trainer, "control": control_trainer}
 _NO_INPUTS = Inputs()
 _QUICK_SAVE = 0.2  # s; checkpoints that take longer, as with a replay of frames, come that much more rarely
 
@@ -51,7 +53,7 @@ def train_stage(
     inputs: Inputs = _NO_INPUTS,
     checkpoint_seconds: float = 10,
 ) -> None:
-    with TRAINERS[stage](run, inputs, device) as trainer:
+    with _TRAINERS[stage](run, inputs, device) as trainer:
         run.write_curve(stage, _train(trainer, run, stage, report, checkpoint_seconds))
     run.write_weights(stage, trainer.result())
     run.checkpoint_file(stage).unlink(missing_ok=True)

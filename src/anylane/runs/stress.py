@@ -5,7 +5,8 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from anylane.common.errors import check_range, match_name
+from anylane.common.documents import listed
+from anylane.common.errors import check_range, check_seed, match_name
 from anylane.common.files import NameOrPath, write_atomically
 from anylane.common.progress import progress_bars
 from anylane.common.workers import job_count
@@ -43,13 +44,13 @@ def stress(
     The rest is as for `evaluate`. `jobs` processes share the work on a driver file; a function runs in this one.
     """
     check_range("episodes", episodes, 1, 4096)
-    check_range("seed", seed, 0, 2**63)
+    check_seed(seed)
     policy, jobs = make_policy(driver, world), job_count(jobs)
     seen: dict[str, Any] = {"observation": observation, "size": size}
     course = make_course(policy.file, world=world, map=map, randomization=randomization, **seen)
     rulers, rig = _rulers(parameters, course), Rig(policy, Setup(course, episodes, seed))
-    run = Run(driver) if isinstance(driver, str | os.PathLike) else None
-    trained = run.recipe.ranges if run and run.config_file.is_file() and run.recipe.world == course.world else None
+    run = Run.find(driver)
+    trained = run.recipe.ranges if run and run.recipe.world == course.world else None
     unstressed = [episode.completion for episode in rig.drive({})]
 
     folder, sweeps = new_folder(out, "stress"), []
@@ -73,7 +74,7 @@ def _rulers(names: str | Sequence[str] | None, course: Course) -> list[Ruler]:
         each for each in course.ranges.parameters if names or each.group != "visual" or course.observation != "state"
     ]
     known = [*dict.fromkeys(parameter.group for parameter in declared), *(parameter.name for parameter in declared)]
-    wanted = {match_name(name, known, "parameter") for name in ([names] if isinstance(names, str) else names or known)}
+    wanted = {match_name(name, known, "parameter") for name in listed(names) or known}
     chosen = (each for each in declared if wanted & {each.name, each.group})
     rulers = (Ruler(each, side, course.highest(each)) for each in chosen for side in (DOWN, UP))
     return [ruler for ruler in rulers if ruler.ladder()]

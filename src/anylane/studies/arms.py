@@ -14,11 +14,11 @@ from pydantic import TypeAdapter
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import beside
 from anylane.onboard.folders import user_path
-from anylane.runs.built_in import RECIPES
+from anylane.runs.checks import check_recipe, check_used
 from anylane.runs.combine import joined
 from anylane.runs.inputs import Inputs
 from anylane.runs.recipes import PRESETS, STAGES, Recipe
-from anylane.runs.resolve import check_used, files_beside, resolve
+from anylane.runs.resolve import files_beside, resolve
 from anylane.studies.data import Data
 from anylane.studies.file import MAX_RUNS, StudyFile, add_named
 from anylane.studies.user_code import UserFunction, find_function
@@ -32,6 +32,11 @@ _RECIPE_KEYS = [name for name in Recipe.model_fields if name not in _NOT_AN_ARMS
 _TRAINING_KEYS = [*_RECIPE_KEYS, *Inputs._fields, "combine"]
 _FUNCTION_KEYS = ["function", "options", "observation", "size"]
 _KEYS = [*_TRAINING_KEYS, *_FUNCTION_KEYS, "preset", "device"]
+_BUDGETS: dict[str, Any] = {
+    "episodes": True,
+    "perception": {"frames", "validation_scenes", "batch"},
+    "control": {"steps", "envs", "rollout", "batch", "warm_up"},
+}
 
 
 class _Shared(Layer):
@@ -153,10 +158,13 @@ def _recipe(source: Any, preset: str | None, layers: list[Layer], folder: Path) 
     source = None if source is None else beside(folder, source)
     learner = changed(resolve(source, preset, {}, None), layers).control.learner
     sized = resolve(source, preset, {"control": {"learner": learner}}, None)
-    (recipe := changed(sized, layers)).check()
+    check_recipe(recipe := changed(sized, layers))
     check_used(recipe, changed(sized, [layer for layer in layers if isinstance(layer, _Shared)]))
+    if preset != "smoke":
+        return recipe
     # Or an arm that spells out its budget would take its full time.
-    return recipe.changed(RECIPES[recipe.recipe].presets["smoke"]) if preset == "smoke" else recipe
+    small = resolve(recipe.recipe, preset, {"control": {"learner": learner}}, None)
+    return recipe.changed(small.model_dump(include=_BUDGETS))
 
 
 def _split(settings: dict[Any, Any]) -> list[Layer]:

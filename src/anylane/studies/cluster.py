@@ -1,6 +1,5 @@
 """The engine for an existing Ray cluster. Files travel through Ray's object store, so no disk need be shared."""
 
-import hashlib
 import importlib.util
 import logging
 import shutil
@@ -18,7 +17,7 @@ from anylane.common.errors import UserError, how_to_install
 from anylane.common.files import files_under, write_atomically
 from anylane.common.processes import ChildError
 from anylane.common.workers import MAX_JOBS, Workers, job_count
-from anylane.studies.jobs import TRIES, Job, replace_paths, run_job
+from anylane.studies.jobs import TRIES, Job, own_source, replace_paths, run_job
 
 _CONNECT_SECONDS = 10
 
@@ -39,7 +38,7 @@ class RayEngine:
                 raise UserError(f"cannot join the Ray cluster at {address}: {_last_line(error)}") from None
         self.has_gpu = "GPU" in ray.cluster_resources()
         self._task = ray.remote(num_cpus=1, max_retries=TRIES)(_run_on_node)
-        self._source = _source_digest()
+        self._source = own_source()
         self._uploads: dict[Path, dict[str, Any]] = {}
         self._lock, self._calls, self._is_closed = threading.Lock(), threading.Condition(), False
         self._running = 0
@@ -119,7 +118,7 @@ def _run_on_node(
 ) -> tuple[dict[str, bytes], Exception | None]:
     import ray
 
-    if source != _source_digest():
+    if source != own_source():
         return {}, UserError(f"{socket.gethostname()} has another version of anylane; install this one on every node")
     with tempfile.TemporaryDirectory() as scratch, closing(Workers()) as workers:
         copies = {path: Path(scratch, str(number), path.name) for number, path in enumerate(inputs)}
@@ -140,11 +139,6 @@ def _write(root: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(root / name, content)
-
-
-def _source_digest() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode()).hexdigest()
 
 
 def _last_line(error: Exception) -> str:

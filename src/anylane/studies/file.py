@@ -1,23 +1,28 @@
 """The study file as users write it."""
 
+import difflib
 import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from anylane.bridges import Simulator, match_simulator
-from anylane.common.documents import read_yaml
+from anylane.bridges import Simulator
+from anylane.common.documents import listed, read_yaml
 from anylane.common.errors import UserError, match_keys, match_name, within
 from anylane.common.files import looks_like_path
-from anylane.common.models import Model
+from anylane.common.models import Model, Seed
 from anylane.evaluation.metrics import METRICS
 from anylane.onboard.folders import user_path
 from anylane.randomization.settings import GROUP_WORDS
 from anylane.runs.built_in import RECIPES
+from anylane.worlds import WORLDS
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.yaml"))}
 MAX_RUNS = 10_000
+_CONDITIONS: dict[str, Any] = {"nominal": {}, "randomized": {"randomization": "all"}}
+_NAMED_CONDITIONS = _CONDITIONS | {"official": {"on": "official"}}
+_TYPO_LIKENESS = 0.8
 
 
 def _as_text(value: object) -> object:
@@ -25,12 +30,7 @@ def _as_text(value: object) -> object:
     return value if isinstance(value, dict | list) else "" if value is None else str(value).strip()
 
 
-def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
 _Text = Annotated[str, BeforeValidator(_as_text)]
-_Seed = Annotated[int, Field(ge=0, lt=2**63)]
 _Episodes = Annotated[int, Field(ge=1, le=10**6)]
 
 
@@ -65,24 +65,24 @@ class Condition(Model):
     """The arguments of `anylane.evaluate`."""
 
     world: _Text | None = None
-    on: Annotated[Simulator, BeforeValidator(match_simulator)] = "own"
+    on: Simulator = Field("own", title="simulator")
     map: Annotated[list[Path | _Text], BeforeValidator(listed)] = []
-    town_seed: _Seed | None = None
+    town_seed: Seed | None = None
     randomization: Any = "none"
     episodes: _Episodes | None = None
-    seed: _Seed = 0
+    seed: Seed = 0
     size: tuple[int, int] | None = None
     server: dict[str, Any] | None = None
 
 
 class StudyFile(Model):
     question: _Text = ""
-    seeds: list[_Seed] = Field([0, 1, 2, 3, 4], min_length=1)
+    seeds: list[Seed] = Field([0, 1, 2, 3, 4], min_length=1)
     base: dict[str, Any] = {}
     arms: dict[str, Any] = {}
     grid: dict[str, Any] = {}
     baseline: _Text | None = None
-    conditions: dict[str, Any] = {"nominal": {}, "randomized": {"randomization": "all"}}
+    conditions: dict[str, Any] = _CONDITIONS
     episodes: _Episodes = 48
     metrics: list[str] = Field([], min_length=1)
     """By default, the chief ones of its world."""
@@ -130,13 +130,17 @@ class StudyFile(Model):
 
 
 def _meaning(name: str, is_arm: bool, is_listed: bool) -> object:
-    """Of a name without settings. In a list, it can only be a recipe or a randomization, or the file of one."""
-    word = name.lower()
-    if word in GROUP_WORDS:
-        return {"randomization": word}
-    if word == "official" and not is_arm:
-        return {"on": word}
-    return name if is_listed or (is_arm and word.replace("_", "-") in RECIPES) else {}
+    """Of a name without settings. In a list, any other is the name or the file of a recipe or a randomization."""
+    schemes = {scheme for world in WORLDS.values() for each in world.parameters for scheme in each.schemes}
+    meanings = {word: {"randomization": word} for word in (*GROUP_WORDS, *schemes)}
+    meanings |= {each: {"recipe": each} for each in RECIPES} if is_arm else _NAMED_CONDITIONS
+    if (word := name.lower().replace("_", "-")) in meanings:
+        return meanings[word]
+    if is_listed:
+        return name
+    if near := difflib.get_close_matches(word, meanings, 1, _TYPO_LIKENESS):
+        raise UserError(f"{name!r} has no settings; did you mean {near[0]!r}? If not, write `{name}: {{}}`")
+    return {}
 
 
 def add_named(named: dict[str, Any], name: str, value: object) -> dict[str, Any]:

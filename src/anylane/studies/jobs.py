@@ -9,7 +9,6 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -72,7 +71,7 @@ class Store:
     """Hands out the folder of each job: one that is already there, or one that the engine fills once."""
 
     def __init__(self, root: Path, engine: Engine) -> None:
-        self._root, self._engine, self._version = root.resolve(), engine, version("anylane")
+        self._root, self._engine, self._source = root.resolve(), engine, own_source()
         self._threads, self._lock = ThreadPoolExecutor(engine.slots), threading.Lock()
         self._digests: dict[Path, str] = {}
         self._stamps: dict[Path, object] = {}
@@ -81,7 +80,7 @@ class Store:
 
     def key(self, data: Any) -> str:
         with self._lock:
-            described = [self._version, replace_paths(data, self._digest)]
+            described = [self._source, replace_paths(data, self._digest)]
         return hashlib.sha256(json.dumps(described, sort_keys=True, default=bytes.hex).encode()).hexdigest()[
             :_KEY_LENGTH
         ]
@@ -103,7 +102,7 @@ class Store:
         self._threads.shutdown()
 
     def _key_of(self, job: Job) -> str:
-        return self.key([job.function.__name__, job.arguments, *[job.attempt] * bool(job.attempt)])
+        return self.key([job.function.__name__, job.arguments, job.attempt])
 
     def _fill(self, job: Job, key: str) -> Path:
         if key in self._kept:
@@ -134,6 +133,12 @@ class Store:
             self._stamps[path] = _stamp(path)
             self._digests[path] = digest(files_under(path))
         return self._digests[path]
+
+
+def own_source() -> str:
+    """A digest of anylane's code. Its version number would miss what changes between releases."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in sources).encode()).hexdigest()
 
 
 def _stamp(path: Path) -> object:

@@ -9,7 +9,7 @@ from typing import Any
 from anylane.bridges import BRIDGES
 from anylane.common.errors import UserError, match_name, within
 from anylane.common.files import beside
-from anylane.evaluation.courses import COURSES, make_course
+from anylane.evaluation.courses import COURSES, make_course, usual_world
 from anylane.runs.recipes import PRESETS
 from anylane.runs.resolve import layers_beside
 from anylane.studies.arms import Arm, combined_arm, expand, make_arm, parts_of
@@ -71,7 +71,7 @@ def make_plan(
                     arms[name] = make_arm(each, data, folder, preset) if preset else written_arms[name]
         trained = {arm.recipe.world for arm in arms.values() if arm.recipe}
         is_all_lane = trained == {"lane"} and all(arm.recipe for arm in arms.values())
-        usual_world = min(trained - {"duckie", "lane"}, default="lane" if is_all_lane else "duckie")
+        own_world = min(trained - {"duckie", "lane"}, default="lane" if is_all_lane else "duckie")
         for name, written in file.conditions.items():
             with within(f"conditions: {name}"):
                 if reason := data.why_missing(written):
@@ -79,14 +79,18 @@ def make_plan(
                     continue
                 filled = data.fill_in(written if isinstance(written, dict) else {"randomization": written})
                 condition = Condition.model_validate(filled)
-                world = _world_of(condition, usual_world)
+                usual = usual_world(own_world, condition.on, condition.map, condition.town_seed)
+                world = find_world(condition.world or usual).name
                 bridge = BRIDGES[find_world(world).family]
                 if condition.on == "official" and not bridge.is_installed:
                     skipped_conditions[name] = bridge.needs
                 else:
                     _add_distinct(conditions, name, _test(condition, file.episodes, folder, world))
-        worlds = {*trained, *(test["world"] for test in conditions.values())} or {usual_world}
+        worlds = {*trained, *(test["world"] for test in conditions.values())} or {own_world}
         file, family = _with_metrics(file, worlds), find_world(min(worlds)).family
+        for name, arm in arms.items():
+            if not (skipped_conditions or any(arm.can_drive_in(test["world"]) for test in conditions.values())):
+                raise UserError(f"arms: {name} needs frames, and no condition's world draws any")
         with within("baseline"):
             baseline = match_name(file.baseline or next(iter(arms or layers)), layers, "arm")
         with within("published"):
@@ -127,11 +131,6 @@ def _with_metrics(file: StudyFile, worlds: set[str]) -> StudyFile:
         if name not in course.metrics:
             raise UserError(f"{name} is not measured in the {min(worlds)} world")
     return file
-
-
-def _world_of(condition: Condition, usual: str) -> str:
-    has_towns = condition.on == "official" or condition.map or condition.town_seed is not None
-    return find_world(condition.world or ("duckie" if has_towns and usual == "lane" else usual)).name
 
 
 def _test(condition: Condition, episodes: int, folder: Path, world: str) -> Test:

@@ -20,7 +20,7 @@ from anylane.studies.arms import Arm
 from anylane.studies.curves import Curve, read_curves
 from anylane.studies.jobs import Engine, Job, Store
 from anylane.studies.plan import Test
-from anylane.worlds.town.roads.sources import cached_file
+from anylane.worlds.town.roads.files import cached_file
 
 
 @dataclass(frozen=True)

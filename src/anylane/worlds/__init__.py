@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
-from anylane.common.errors import check_range, match_keys, match_name
+from anylane.common.errors import UserError, check_range, match_keys, match_name
 from anylane.common.threads import MAX_THREADS
 
 if TYPE_CHECKING:
@@ -33,8 +33,10 @@ class WorldEntry:
     def make(self, num_envs: int, episode_steps: int | None = None, **options: Any) -> "World":
         steps = self.episode_steps if episode_steps is None else episode_steps
         world_class = resolve_name(self.world_class)
-        own = inspect.signature(world_class).parameters.keys() - {"num_envs", "episode_steps", "options"}
+        own = inspect.signature(world_class).parameters.keys() - {"episode_steps", "options"}
         options = match_keys(options, sorted(own.union(_SAMPLING, ["threads"], world_class.more_options)), "option")
+        if options.keys() & _SAMPLING == {"target_success"}:
+            raise UserError("target_success would have no effect; it is for the samplers adr and doraemon")
         sampling = {name: options.pop(name) for name in _SAMPLING & options.keys()}
         check_range("threads", threads := options.pop("threads", 1), 1, MAX_THREADS)
         world = world_class(num_envs, episode_steps=steps, **options)

@@ -14,7 +14,8 @@ from anylane.common.devices import on_host
 from anylane.common.errors import UserError, check_range, match_keys, match_name
 from anylane.randomization.streams import episode_keys
 from anylane.worlds import find_environment
-from anylane.worlds.base import Observations, World, each_part, one_by_one
+from anylane.worlds.base import World
+from anylane.worlds.spaces import Observations, each_part, one_by_one
 
 RENDER_MODES = ["rgb_array"]
 

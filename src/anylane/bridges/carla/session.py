@@ -11,7 +11,8 @@ import carla
 from anylane.bridges import Server
 from anylane.common.errors import UserError
 from anylane.common.files import NameOrPath
-from anylane.worlds.town.roads.sources import Town, as_text, find_opendrive, from_opendrive, is_name
+from anylane.worlds.town.roads.files import as_text, find_opendrive, is_name
+from anylane.worlds.town.roads.sources import Town, from_opendrive
 
 ROLE = "anylane"
 _MANAGER_PORTS = 6000  # above the server's own, as 8000 is above 2000

@@ -1,6 +1,5 @@
 """What the courses of all worlds have in common."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from anylane.bridges import Server
 from anylane.common.compiled import Array
 from anylane.common.errors import UserError, match_name
 from anylane.common.files import NameOrPath
+from anylane.common.workers import job_count
 from anylane.driver.file import DriverFile
 from anylane.evaluation.metrics import Metric, Metrics
 from anylane.evaluation.rollout import Trajectory
@@ -64,7 +64,7 @@ class Course(ABC):
 
     def open(self, count: int, size: tuple[int, int], episode_steps: int | None = None) -> World:
         """Its action is a driver file's. `size` is of the frames, unless the course has its own."""
-        count = min(count, os.cpu_count() or 1, _OFFICIAL_PROCESSES) if self.is_official else count
+        count = min(count, job_count(None), _OFFICIAL_PROCESSES) if self.is_official else count
         steps = episode_steps or self.episode_steps
         return self._open(count, randomization=self.ranges, episode_steps=steps, size=self.size or size)
 
@@ -96,6 +96,8 @@ class Course(ABC):
 def ranges_in(world: str, randomization: Layers) -> Randomization:
     ranges = Randomization(find_world(world).parameters).overlay(randomization)
     ranges.check_effect()
+    if ranges.strength != 1 and all(ranges.dial(each) == 1 for each in ranges.parameters):
+        raise UserError("strength has no effect by itself; also name what varies, for example all")
     return ranges
 
 

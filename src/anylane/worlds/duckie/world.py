@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium import spaces
 
 from anylane.common.compiled import Array
-from anylane.common.errors import UserError, check_range, match_name
+from anylane.common.documents import listed
+from anylane.common.errors import UserError, check_seed, match_name
 from anylane.randomization.settings import Layers
 from anylane.worlds import EPISODE_STEPS
-from anylane.worlds.base import checked_size
 from anylane.worlds.duckie import motion
 from anylane.worlds.duckie.atlas import Atlas
 from anylane.worlds.duckie.generator import generate_town
@@ -20,6 +20,7 @@ from anylane.worlds.duckie.map_files import load_map
 from anylane.worlds.duckie.maps import Town
 from anylane.worlds.duckie.parameters import PARAMETERS
 from anylane.worlds.duckie.views import RENDERINGS, Renderer
+from anylane.worlds.spaces import checked_size
 from anylane.worlds.wheeled.world import WheeledWorld
 
 type Map = str | os.PathLike[str] | Town
@@ -28,7 +29,7 @@ TOWNS = 64  # generated for each `town_seed`
 
 
 def generated_towns(town_seed: int, obstacles: bool = False) -> list[Town]:
-    check_range("town_seed", town_seed, 0, 2**63)
+    check_seed(town_seed, "town_seed")
     return [generate_town(int(town_seed) * TOWNS + number, obstacles) for number in range(TOWNS)]
 
 
@@ -55,9 +56,7 @@ class DuckieWorld(WheeledWorld):
         if self._observation != "state":
             self.observation_space = spaces.Box(0, 255, (*self.size, 3), np.uint8)
 
-        maps = (
-            generated_towns(town_seed) if map is None else [map] if isinstance(map, str | os.PathLike | Town) else map
-        )
+        maps = generated_towns(town_seed) if map is None else listed(map)
         if not maps:
             raise UserError("the list of maps is empty")
         self.atlas = Atlas([each if isinstance(each, Town) else load_map(each) for each in maps])

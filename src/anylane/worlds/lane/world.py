@@ -5,11 +5,11 @@ import numpy as np
 from anylane.common.compiled import Array
 from anylane.randomization.settings import Layers
 from anylane.worlds import EPISODE_STEPS
-from anylane.worlds.base import checked_size
 from anylane.worlds.lane import motion
 from anylane.worlds.lane.parameters import PARAMETERS
 from anylane.worlds.lane.picture import draw_lane
 from anylane.worlds.lane.track import SEGMENTS
+from anylane.worlds.spaces import checked_size
 from anylane.worlds.wheeled.world import WheeledWorld
 
 

@@ -9,12 +9,13 @@ from anylane.common.compiled import Array
 from anylane.common.errors import UserError, match_name
 from anylane.randomization.settings import Layers
 from anylane.worlds import RACE_STEPS
-from anylane.worlds.base import World, check_actions, check_choices, checked_size, named_labels
+from anylane.worlds.base import World, named_labels
 from anylane.worlds.racing import car, columns, race, track
 from anylane.worlds.racing.parameters import PARAMETERS, VISUAL
 from anylane.worlds.racing.picture import draw_circuit
 from anylane.worlds.racing.render.canvas import SIDE
 from anylane.worlds.racing.render.frames import Renderer
+from anylane.worlds.spaces import check_actions, check_choices, checked_size
 
 SIZE = (SIDE, SIDE)
 _CHOICES, _LEAST = np.array(columns.CHOICES), np.array([-1, 0, 0], np.float32)

@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
-from anylane.common.errors import match_name
 from anylane.common.models import Model
 from anylane.worlds.town.columns import LIMITS
 
@@ -29,11 +28,6 @@ class TownSettings(Model):
     past_steps: int = Field(1, ge=1, le=50)
     show_route: bool = True
     lidar: bool = False
-
-    @field_validator("task", mode="before")
-    @classmethod
-    def _is_known(cls, name: object) -> str:
-        return match_name(name, ("random", "roundabout"), "task")
 
     @model_validator(mode="after")
     def _shows_the_car(self) -> "TownSettings":

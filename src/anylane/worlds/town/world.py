@@ -12,7 +12,8 @@ from anylane.common.errors import UserError, within
 from anylane.common.files import NameOrPath
 from anylane.randomization.settings import Layers
 from anylane.worlds import TOWN_STEPS
-from anylane.worlds.base import World, check_actions, check_choices, checked_size, named_labels
+from anylane.worlds.base import World, named_labels
+from anylane.worlds.spaces import check_actions, check_choices, checked_size
 from anylane.worlds.town import columns, episode, lidar, route
 from anylane.worlds.town.actors import BOX, VEHICLE, WALKER
 from anylane.worlds.town.car import pursuing_steer

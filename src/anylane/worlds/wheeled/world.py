@@ -9,7 +9,8 @@ from gymnasium import spaces
 from anylane.common.compiled import Array
 from anylane.common.errors import match_name
 from anylane.randomization.settings import Layers
-from anylane.worlds.base import World, check_actions, named_labels
+from anylane.worlds.base import World, named_labels
+from anylane.worlds.spaces import check_actions
 from anylane.worlds.wheeled import columns, motors, rules
 from anylane.worlds.wheeled.drive import steering_to_duties
 

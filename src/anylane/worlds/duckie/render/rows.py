@@ -4,7 +4,6 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
 from anylane.common.compiled import ONE, ZERO, Array, Record, i32, kernel, pixel, u64
-from anylane.worlds.base import MAX_SIDE
 from anylane.worlds.duckie.atlas import BEYOND, CURVE, STRAIGHT
 from anylane.worlds.duckie.render import ground as grounds
 from anylane.worlds.duckie.render import light as lights
@@ -16,6 +15,7 @@ from anylane.worlds.duckie.render.sensor import MAX_SMEAR
 from anylane.worlds.duckie.render.solids import is_box, meet_box, meet_round, unpack
 from anylane.worlds.duckie.render.stages import make_stages, solids_in_view
 from anylane.worlds.shading import FAR, Colour, Vector, add_scaled, pick, put_pixel
+from anylane.worlds.spaces import MAX_SIDE
 
 # Loops run over whole vectors, since a scalar tail would cost more than the rest.
 LANES = 16 if get_host_cpu_features().get("avx512f") else 8

@@ -3,7 +3,6 @@
 import numpy as np
 
 from anylane.common.compiled import ZERO, Array, Record, kernel, pixel, u64
-from anylane.worlds.base import MAX_SIDE
 from anylane.worlds.racing.render.bodywork import draw_car
 from anylane.worlds.racing.render.canvas import View, make_view
 from anylane.worlds.racing.render.ground import (
@@ -20,6 +19,7 @@ from anylane.worlds.racing.render.ground import (
 )
 from anylane.worlds.racing.render.strip import above_strip, draw_strip
 from anylane.worlds.shading import put_pixel
+from anylane.worlds.spaces import MAX_SIDE
 
 # The planes summed down to a row. In one record, the compiler knows that they do not overlap.
 ROW = np.dtype(

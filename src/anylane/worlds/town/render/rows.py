@@ -3,8 +3,8 @@
 import numpy as np
 
 from anylane.common.compiled import ZERO, Array, Record, kernel, pixel, u64
-from anylane.worlds.base import MAX_SIDE
 from anylane.worlds.shading import put_pixel
+from anylane.worlds.spaces import MAX_SIDE
 from anylane.worlds.town.render.scene import PLANES, Scene, View, draw_actors, make_view, outline, shade
 
 # The planes summed down to a row. In one record, the compiler knows that they do not overlap.
