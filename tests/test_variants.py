@@ -16,6 +16,7 @@ from anylane.runs.folder import Run
 from anylane.runs.inputs import Inputs
 from anylane.runs.resolve import resolve
 from anylane.runs.stage import train_stage
+from anylane.worlds.duckie.world import DuckieWorld
 
 CPU = torch.device("cpu")
 
@@ -187,3 +188,9 @@ def test_a_combined_run_has_the_ranges_of_a_controller_from_the_lane_world():
     ranges = joined(*(resolve(name, None, {}, None) for name in ("duckie", "lane")), False).ranges
     spans = {each.name: ranges.span(each) for each in ranges.parameters}
     assert (spans["motor_delay"], spans["camera_latency"]) == (pytest.approx((0.08, 0.16)), (0, 0))
+
+
+@pytest.mark.parametrize("name", ["stack", "enc-dr", "pid", "lane", "duckie"])
+def test_a_combined_run_has_ranges_that_its_world_takes(name):
+    ranges = joined(*(resolve(each, None, {}, None) for each in ("sup-rnd", name)), False).ranges
+    assert DuckieWorld(randomization=ranges).randomization.idle() == {}

@@ -92,20 +92,24 @@ class Randomization:
         """The same without the overrides that change nothing, so that its groups can still be switched."""
         return replace(self, overrides=self.changes())
 
+    def idle(self) -> dict[str, dict[str, float]]:
+        """The ranges that would do nothing, each with values of other parameters under which it would."""
+        nominal = {each.name for each in self.parameters if self.distribution(each) == choice(each.nominal)}
+        set_apart = self.changes().keys() - nominal
+        lacking = {
+            each.name: {other: value for other, value in each.needs.items() if other in nominal}
+            for each in self.parameters
+            if each.name in set_apart
+        }
+        return {name: needs for name, needs in lacking.items() if needs}
+
     def check_effect(self) -> None:
         """Refuse a range that would do nothing, which a user could take for a driver's robustness to it."""
-        declared = {parameter.name: parameter for parameter in self.parameters}
-
         if self.groups and self.groups.isdisjoint(parameter.group for parameter in self.parameters):
             raise UserError(f"this world has no {min(self.groups)} parameters")
-
-        def is_nominal(name: str) -> bool:
-            return self.distribution(declared[name]) == choice(declared[name].nominal)
-
-        for name in self.changes():
-            if not is_nominal(name) and (missing := list(filter(is_nominal, declared[name].needs))):
-                example = " and ".join(f"{other}={declared[name].needs[other]:g}" for other in missing)
-                raise UserError(f"{name} has no effect by itself; also set, for example, {example}")
+        for name, needs in self.idle().items():
+            example = " and ".join(f"{other}={value:g}" for other, value in needs.items())
+            raise UserError(f"{name} has no effect by itself; also set, for example, {example}")
 
     def __str__(self) -> str:
         word = next(word for word, groups in GROUP_WORDS.items() if self.groups == set(groups))

@@ -1,6 +1,7 @@
 """`anylane.combine`: one run's perception with another's controller."""
 
 import os
+from dataclasses import replace
 
 from anylane.common.errors import UserError, within
 from anylane.common.files import locked
@@ -68,10 +69,10 @@ def joined(seeing: Recipe, steering: Recipe, is_same_encoder: bool) -> Recipe:
 def _both_ranges(seeing: Recipe, steering: Recipe) -> Randomization:
     """The looks that the encoder met, and of the rest what the controller met. What its world lacks is nominal."""
     first, second = seeing.ranges, steering.ranges
-    met = {each.name: second.distribution(each) for each in second.parameters}
-    overrides = {
-        each.name: first.distribution(each) if each.group == "visual" else met.get(each.name, choice(each.nominal))
-        for each in first.parameters
-    }
+    nominal = {each.name: choice(each.nominal) for each in first.parameters}
+    met = {each.name: second.distribution(each) for each in second.parameters if each.name in nominal}
+    looks = {each.name: first.distribution(each) for each in first.parameters if each.group == "visual"}
     groups = (first.groups & {"visual"}) | (second.groups - {"visual"})
-    return Randomization(first.parameters, groups, min(first.strength, second.strength), overrides)
+    both = Randomization(first.parameters, groups, min(first.strength, second.strength), nominal | met | looks)
+    # The worlds' nominal motors differ, also in the values of a right one that is not in use.
+    return replace(both, overrides={**both.overrides, **{name: nominal[name] for name in both.idle()}})
