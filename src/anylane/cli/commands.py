@@ -322,7 +322,8 @@ def collect(
     dataset = collect(world, seed=seed, out=out, resume=resume, progress=True, **counts, **places)
     megabytes = sum(file.stat().st_size for file in dataset.folder.iterdir()) / 1e6
     print(f"Dataset  {dataset.folder} ({megabytes:,.0f} MB)")
-    print("Next    ", shlex.join(["anylane", "train", "sup-can", "--dataset", str(dataset.folder)]))
+    if dataset.header.size >= PerceptionSettings().frame_size:
+        print("Next    ", shlex.join(["anylane", "train", "sup-can", "--dataset", str(dataset.folder)]))
 
 
 def preview(
